@@ -1,0 +1,43 @@
+"""What every benchmark reports, and how it is timed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure beside a peer's from the same run. A row without a peer reports the figure alone."""
+
+    task: str
+    unit: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    higher_is_better: bool = False
+
+    def markdown(self) -> str:
+        if self.theirs is None:
+            return f"| {self.task} | {self.unit} | {_figure(self.ours)} | | | |"
+        top, bottom = (self.ours, self.theirs) if self.higher_is_better else (self.theirs, self.ours)
+        advantage = f"{_figure(top / bottom)}×" if bottom else ""
+        cells = [self.task, self.unit, _figure(self.ours), self.peer, _figure(self.theirs), advantage]
+        return f"| {' | '.join(cells)} |"
+
+
+HEADER = "| Task | Unit | Ours | Peer | Peer's | Advantage |\n|---|---|--:|---|--:|--:|"
+
+
+def seconds(job: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
+    """The shortest of `repeats` runs. With two or more, compilation and cold caches drop out."""
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        job()
+        times.append(clock() - start)
+    return min(times)
+
+
+def _figure(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if abs(rounded) >= 1000 else f"{rounded:g}"

@@ -1,0 +1,1 @@
+"""Plumbing that every layer of both packages shares."""

@@ -1,0 +1,38 @@
+"""The errors that users are meant to read, and the checks that raise the commonest ones."""
+
+import importlib
+import numbers
+from types import ModuleType
+
+
+class LazygraphError(Exception):
+    """A failure whose message says what was wrong and what to do. Commands print it without a traceback."""
+
+
+class InputError(LazygraphError, ValueError):
+    """A parameter, table or file that cannot be used."""
+
+
+class ProgramError(LazygraphError, RuntimeError):
+    """A probabilistic program that breaks a rule of the language."""
+
+
+class MissingExtraError(LazygraphError, ImportError):
+    """An optional dependency that is not installed."""
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """Return `value` as an int, or say why it is not a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, at least {least}; got {value!r}")
+    return int(value)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the extra that provides it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"this needs {module}, from the '{extra}' extra: run pip install '.[{extra}]' in lazygraph's folder"
+        ) from error

@@ -1,0 +1,47 @@
+"""Outputs are written whole or not at all."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from lazygraph.support.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def output_folder(folder: PathLike) -> Iterator[Path]:
+    """Yield an empty staging folder. Its files replace their namesakes in `folder` once the block succeeds."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, but the outputs need a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        staging = Path(name)
+        yield staging
+        moves = [(path, folder / path.relative_to(staging)) for path in staging.rglob("*") if path.is_file()]
+        for _, target in moves:
+            if target.is_dir():
+                raise InputError(f"cannot write {target}: a folder of that name is in the way")
+            target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            _move(moves)
+        except KeyboardInterrupt:  # Stopping here would mix two runs' files.
+            _move(moves)
+            raise
+
+
+@contextlib.contextmanager
+def output_file(path: PathLike) -> Iterator[Path]:
+    """Yield a staging path with the same name. It replaces `path` once the block succeeds."""
+    path = Path(path)
+    with output_folder(path.parent) as staging:
+        yield staging / path.name
+
+
+def _move(moves: list[tuple[Path, Path]]) -> None:
+    for source, target in moves:
+        if source.exists():
+            source.replace(target)
