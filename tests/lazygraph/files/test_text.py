@@ -1,0 +1,103 @@
+import csv
+import gzip
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lazygraph.files.text import read_rows, read_text, split_rows, write_csv
+from lazygraph.support.errors import InputError
+
+CLEAN = "name,Größe,b,c\nx,1,0,1\ny,0,1,1\nz,1,1,0\n"
+CELLS = [line.split(",") for line in CLEAN.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN + ",,,\n  \n",
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Our survey\n" + CLEAN,
+        "Our survey, 2020\n\n" + CLEAN,
+        "Our survey,,,\nExported,today,,\n,,,\n" + CLEAN,
+        "# a comment\n" + CLEAN.replace(",", " "),
+        "A long title with many words\n\n" + CLEAN.replace(",", " "),
+        CLEAN.replace("name", '"name"').replace("x,", '"x", ').replace(",c", ', "c"'),
+    ],
+)
+def test_ways_of_saving_give_the_same_cells(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    assert list(read_rows(tmp_path / "t.csv")) == CELLS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_encodings_that_identify_themselves_and_gzip(tmp_path, encoding):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode(encoding)))
+    assert read_text(tmp_path / "t.csv.gz") == CLEAN
+
+
+def test_another_encoding_is_never_guessed(tmp_path):
+    (tmp_path / "t.csv").write_bytes(CLEAN.encode("cp1252"))
+    with pytest.raises(InputError, match=r"line 1.*--encoding windows-1252"):
+        read_text(tmp_path / "t.csv")
+    assert read_text(tmp_path / "t.csv", "windows-1252") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", None, "no such file"),
+        ("t.csv", b"", "empty"),
+        ("t.csv", b",,\n \n", "empty"),
+        ("t.csv", CLEAN.encode("utf-16-le")[:10], "NUL"),
+        ("t.csv", b'a,b\n1,2\n"3,4\n5,6\n', "line 3.*never closed"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+    ],
+)
+def test_unusable_files_name_the_cause(tmp_path, name, content, message):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_rows(tmp_path / name)
+
+
+def test_the_size_limit_applies_after_unzipping(tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress(b"0" * 2**21))
+    with pytest.raises(InputError, match="more than 1 MiB"):
+        read_text(tmp_path / "t.gz", limit=2**20)
+
+
+def test_decimal_commas_do_not_make_commas_the_separator():
+    assert list(split_rows("1,5;2,5\n3,5;4,5\n", "t")) == [["1,5", "2,5"], ["3,5", "4,5"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["1,,,\n1,0,1,1\n0,1,1,0\n", "a,b,c\n\nx,1,0,1\ny,0,1,1\n", "ann bob\nbob cy 2\ncy di 3\n"]
+)
+def test_short_rows_of_the_table_are_not_titles(text):
+    assert len(split_rows(text, "t")) == 3
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.lists(st.text('a,;"\n 1', max_size=5), min_size=3, max_size=3), min_size=1, max_size=5))
+def test_cells_agree_with_the_csv_module(table):
+    table = [[*row, "end"] for row in table]
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(table)
+    expected = [[cell.replace("\n", " ").strip() for cell in row] for row in table]
+    assert list(split_rows(file.getvalue(), "t", ",")) == expected
+
+
+def test_written_names_are_not_formulas(tmp_path):
+    write_csv(tmp_path / "t.csv", ["=a", "b"], [["=1+1", -0.5], ["@x", 'a"b'], ["-1", " +cmd"]])
+    with open(tmp_path / "t.csv", newline="") as file:
+        assert list(csv.reader(file)) == [["'=a", "b"], ["'=1+1", "-0.5"], ["'@x", 'a"b'], ["-1", "' +cmd"]]
