@@ -1,0 +1,97 @@
+"""Networks written as DOT and GraphML, with every name kept as plain text."""
+
+import math
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import graphviz
+import networkx as nx
+import numpy as np
+
+from lazygraph.networks.simple import Listing, as_listing
+
+Scalar = bool | int | float | str
+
+# What XML 1.0 cannot hold, even as an entity.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_dot(graph: Any) -> str:
+    """DOT text for an adjacency matrix, an object with `.adjacency`, or a networkx graph.
+
+    Nodes are numbered and carry their names as labels, so that no name is taken for a port or for HTML.
+    Node and edge attributes are written too. The `dot` program is not needed.
+
+    >>> import lazygraph as lg
+    >>> lg.to_dot([[0, 1], [1, 0]]).split()
+    ['graph', '{', '0', '[label=0]', '1', '[label=1]', '0', '--', '1', '}']
+    """
+    listing = as_listing(graph)
+    dot = graphviz.Digraph() if listing.directed else graphviz.Graph()
+    for k, (name, data) in enumerate(_nodes(listing)):
+        if data.get("label", name) != name:
+            data["given_label"] = data["label"]
+        dot.node(str(k), _attributes=_dot_attributes({**data, "label": name}))
+    for i, j, data in _edges(listing):
+        dot.edge(str(i), str(j), _attributes=_dot_attributes(data))
+    return str(dot.source)
+
+
+def write_network(graph: Any, folder: Path) -> None:
+    """Write network.graphml and network.dot into `folder`, which is a staging folder of `output_folder`."""
+    listing = as_listing(graph)
+    (folder / "network.dot").write_text(to_dot(listing), encoding="utf-8")
+    plain = nx.DiGraph() if listing.directed else nx.Graph()
+    plain.add_nodes_from(_nodes(listing))
+    names = list(plain)
+    plain.add_edges_from((names[i], names[j], data) for i, j, data in _edges(listing))
+    nx.write_graphml_xml(plain, folder / "network.graphml", infer_numeric_types=True)
+
+
+def node_names(nodes: Iterable[Hashable]) -> list[str]:
+    """A distinct text for each node: the nodes 1 and "1" become "1" and "1 (2)"."""
+    texts = [_text(node) for node in nodes]
+    taken, uses = set(texts), dict.fromkeys(texts, 0)
+    for k, text in enumerate(texts):
+        uses[text] += 1
+        if uses[text] > 1:
+            while f"{text} ({uses[text]})" in taken:
+                uses[text] += 1
+            texts[k] = f"{text} ({uses[text]})"
+    return texts
+
+
+def _nodes(listing: Listing) -> Iterator[tuple[str, dict[str, Scalar]]]:
+    for k, name in enumerate(node_names(listing.nodes)):
+        yield name, _scalars(listing.node_data[k]) if listing.node_data else {}
+
+
+def _edges(listing: Listing) -> Iterator[tuple[int, int, dict[str, Scalar]]]:
+    for k, (i, j) in enumerate(listing.pairs.tolist()):
+        yield i, j, _scalars({name: values[k] for name, values in listing.edge_data.items()})
+
+
+def _scalars(data: Mapping[str, Any]) -> dict[str, Scalar]:
+    """Attributes as the types that both formats have. Missing values are left out."""
+    scalars: dict[str, Scalar] = {}
+    for key, given in data.items():
+        value = given.tolist() if isinstance(given, np.generic | np.ndarray) else given
+        if value is not None and not (isinstance(value, float) and math.isnan(value)):
+            scalars[_text(key)] = value if type(value) in (bool, int, float) else _text(value)
+    return scalars
+
+
+def _text(value: object) -> str:
+    return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def _dot_attributes(data: Mapping[str, Scalar]) -> dict[str, str]:
+    return {_dot_text(key): _dot_text(value) for key, value in data.items()}
+
+
+def _dot_text(value: Scalar) -> str:
+    """Graphviz expands backslash escapes and HTML entities, even inside quotes."""
+    text = graphviz.escape(str(value).replace("&", "&amp;"))
+    return graphviz.nohtml(text.replace("\n", "\\n").replace("\r", "&#13;"))

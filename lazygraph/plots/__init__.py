@@ -1,0 +1,5 @@
+"""Figures and pages. Nothing here touches pyplot or matplotlib's settings."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
