@@ -1,0 +1,100 @@
+"""Draw rows from a saved model, and write them as a table.
+
+The table has one column a variable and one row a draw. Draws are at equilibrium unless --sweeps is given.
+"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lazygraph.support.errors import InputError
+
+if TYPE_CHECKING:
+    from gnisi.ising.system import Spins
+
+_VALUES = {"1": 1, "+1": 1, "0": -1, "-1": -1}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model.json, from gnisi fit or IsingModel.save")
+    parser.add_argument("-n", "--draws", type=int, default=1000, help="how many rows (default 1000)")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("."),
+        help="a .csv file, or a folder to hold samples.csv (default: the current folder)",
+    )
+    parser.add_argument(
+        "--coding", choices=["spin", "binary"], default="spin", help="write -1/1 (the default) or 0/1"
+    )
+    parser.add_argument(
+        "--fix",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="hold a variable at 1, or at -1 or 0, and draw the rest given that; may be repeated",
+    )
+    parser.add_argument("--temperature", type=float, help="sample at this temperature, not the file's")
+    parser.add_argument("--sweeps", type=int, help="run this many plain Metropolis sweeps from random starts")
+    parser.add_argument(
+        "--effort", type=float, default=1.0, help="scales the longest search for equilibrium (default 1)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from gnisi.ising.model import IsingModel
+    from lazygraph.files.text import write_csv
+    from lazygraph.support.progress import Progress
+    from lazygraph.support.writing import output_file
+
+    target = _target(args.out, args.model)
+    model = IsingModel.load(args.model)
+    if args.temperature is not None:
+        model = model.at_temperature(args.temperature)
+    spins = model.sample(
+        args.draws, args.seed, sweeps=args.sweeps, fixed=_fixed(args.fix) or None, effort=args.effort
+    )
+    down = "0" if args.coding == "binary" else "-1"
+    with output_file(target) as staged:
+        write_csv(staged, model.names, [])
+        with staged.open("ab") as file, Progress(len(spins), "writing") as progress:
+            most = max(1, 2**22 // model.size)
+            for start in range(0, len(spins), most):
+                file.write(_lines(spins[start : start + most], down))
+                progress.advance(min(most, len(spins) - start))
+    how = "at equilibrium" if args.sweeps is None else f"after {args.sweeps:,} Metropolis sweeps"
+    print(
+        f"Wrote {target}: {len(spins):,} × {model.size:,} spins, coded {down}/1, {how} "
+        f"at temperature {model.temperature:g}."
+    )
+
+
+def _target(out: Path, model: Path) -> Path:
+    """The file to write. A name with any other suffix would promise a format that is not written."""
+    if out.is_dir() or not out.suffix[1:].isalpha():
+        out = out / "samples.csv"
+    elif out.suffix.lower() != ".csv":
+        raise InputError(f"--out must be a .csv file or a folder; got {out}")
+    if out.resolve() == model.resolve():
+        raise InputError(f"--out would overwrite the model, {model}")
+    return out
+
+
+def _fixed(settings: list[str]) -> dict[str, int]:
+    fixed: dict[str, int] = {}
+    for setting in settings:
+        name, equals, value = setting.rpartition("=")
+        if not equals or value not in _VALUES:
+            raise InputError(f"--fix takes NAME=1, NAME=-1 or NAME=0; got {setting!r}")
+        if fixed.setdefault(name, _VALUES[value]) != _VALUES[value]:
+            raise InputError(f"--fix gives {name!r} two different values")
+    return fixed
+
+
+def _lines(spins: "Spins", down: str) -> bytes:
+    """Rows of spins as CSV. The csv module would take a hundred times as long as drawing them."""
+    import numpy as np
+
+    text = np.full((len(spins), 2 * spins.shape[1]), ord(","), np.uint8)
+    text[:, ::2], text[:, -1] = (spins > 0).view(np.uint8) + ord("0"), ord("\n")
+    return text.tobytes().replace(b"0", down.encode())

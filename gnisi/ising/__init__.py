@@ -1,0 +1,1 @@
+"""Ising models: their parameters, exact sums, samplers and moments."""
