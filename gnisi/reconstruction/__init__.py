@@ -1,0 +1,1 @@
+"""From a table of spins to an Ising model with its uncertainty."""

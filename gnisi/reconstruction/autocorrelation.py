@@ -1,0 +1,70 @@
+"""Rows that follow one another in time are worth fewer than their number."""
+
+import numpy as np
+
+_POOLED_Z, _SINGLE_Z = 4.5, 5.5  # Independent rows pass either in well under one table of a thousand.
+_BLOCK = 8192
+
+
+def is_sorted(spins: np.ndarray) -> bool:
+    """Whether the rows are ordered by a column or by their sum, which looks like autocorrelation but is not."""
+    keys = [spins.sum(axis=1), *spins.T]
+    for key in keys:
+        values = key if key is keys[0] else key[key != 0]
+        steps = np.diff(values)
+        # A rare value may sit at one end by chance.
+        if (
+            len(values)
+            and 5 <= np.count_nonzero(values == values[0]) <= len(values) - 5
+            and not steps.min() < 0 < steps.max()
+        ):
+            return True
+    return False
+
+
+def is_autocorrelated(spins: np.ndarray, means: np.ndarray) -> bool:
+    """Whether consecutive rows are more alike than chance allows, overall or in any one column."""
+    total, squares = np.zeros((2, spins.shape[1] + 1))
+    for start in range(0, len(spins) - 1, _BLOCK):
+        centred = _centred(spins[start : start + _BLOCK + 1], means)
+        products = centred[1:] * centred[:-1]
+        products = np.column_stack([products.sum(axis=1), products])
+        total += products.sum(axis=0)
+        squares += np.einsum("ij,ij->j", products, products)
+    # Beside the observed spread stands the expected one, which a rare value's few products would understate.
+    expected = np.append(0, len(spins) * (1 - means**2) ** 2)
+    z = total / np.sqrt(np.maximum(squares, expected) + 1e-9)
+    return bool(z[0] > _POOLED_Z or z[1:].max() > _SINGLE_Z)
+
+
+def variance_inflation(
+    spins: np.ndarray, couplings: np.ndarray, fields: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """For each pair, the variance of its pseudolikelihood score over what independent rows would give.
+
+    The variance comes from the scores' sums over long stretches of rows. Those few sums are noisy, so each pair
+    is drawn towards what its two variables show over all their pairs, as far as noise explains the gap.
+    """
+    size, stretches = spins.shape[1], int(np.clip(2 * len(spins) ** (1 / 3), 2, len(spins)))
+    offsets = (fields + couplings @ means).astype(np.float32)
+    total, between, within = np.zeros((3, size, size))
+    for stretch in np.array_split(spins, stretches):
+        centred = _centred(stretch, means)
+        residuals = (stretch - np.tanh(centred @ couplings.astype(np.float32) + offsets)) * (stretch != 0)
+        half, own = residuals.T @ centred, residuals * centred
+        squares = (residuals**2).T @ centred**2
+        total += half + half.T
+        between += (half + half.T) ** 2
+        within += squares + squares.T + 2 * own.T @ own
+    between = (between - total**2 / stretches) * stretches / (stretches - 1)
+    ratio = (between + 1e-6) / (within + 1e-6)
+    np.fill_diagonal(ratio, 0)
+    of_variable = ratio.sum(axis=1) / (size - 1) + 1e-9
+    expected = np.outer(of_variable, of_variable) / of_variable.mean()
+    scatter = np.mean((ratio / expected - 1)[~np.eye(size, dtype=bool)] ** 2)
+    trust = max(0, 1 - 2 / (stretches - 1) / (scatter + 1e-9))
+    return np.maximum(expected + trust * (ratio - expected), 1)
+
+
+def _centred(spins: np.ndarray, means: np.ndarray) -> np.ndarray:
+    return (spins - means.astype(np.float32)) * (spins != 0)

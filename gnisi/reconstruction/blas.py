@@ -1,0 +1,46 @@
+"""Linear algebra on one thread, since a sum split among threads rounds differently for each split."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from functools import cache
+
+import scipy.linalg  # noqa: F401  (scipy brings its own BLAS, which must be loaded for the controller to find it)
+from threadpoolctl import ThreadpoolController
+
+
+class _SerialBlas:
+    """The limit belongs to the process: the first fit to start sets it, and the last to end lifts it."""
+
+    def __init__(self) -> None:
+        self._users = 0
+        self._limit = contextlib.ExitStack()
+        self._new_lock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._new_lock)
+
+    def _new_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_controller().limit(limits=1))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+serial_blas = _SerialBlas()

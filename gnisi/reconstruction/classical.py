@@ -1,0 +1,59 @@
+"""The established methods. Their intervals are Gaussian, and their edge probabilities come from empirical Bayes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gnisi.reconstruction.estimate import Estimate
+from gnisi.reconstruction.evidence import Evidence, Propagation
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.posterior import Posterior
+
+
+def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
+    """Nodewise ridge regressions, averaged, with the penalty that maximizes the marginal likelihood."""
+    propagation, precision = Propagation(patterns, rng), 2 + patterns.size / 4
+    evidence = propagation.first(precision)
+    for _ in range(8):
+        # MacKay's update: well-determined couplings over their sum of squares, with one made-up coupling of 0.5.
+        determined = to_pairs(evidence.precision + evidence.precision.T) / 2
+        modes = evidence.coefficients[:, : patterns.size]
+        last, precision = (
+            precision,
+            ((determined / (determined + precision)).sum() + 1) / ((modes**2).sum() / 2 + 0.25),
+        )
+        if abs(np.log(precision / last)) < 0.05:
+            break
+        evidence = propagation.measure(evidence.coefficients, precision)
+    return _ridge(propagation, evidence, last)
+
+
+def inverse_covariance(patterns: Patterns, rng: np.random.Generator) -> Estimate:
+    """Naive mean field: the couplings are minus the inverse covariance matrix. Right only at high temperature."""
+    tallies = patterns.tallies
+    values, vectors = np.linalg.eigh(tallies.covariance)
+    # Missing cells can make eigenvalues negative, which shows how small a positive one can be by chance alone.
+    least = max(-2 * values[0], patterns.size / patterns.rows / 10)
+    inverse = (vectors / np.maximum(values, least)) @ vectors.T
+    couplings = -to_pairs(inverse)
+    rows = np.maximum(tallies.together, 0.1) / patterns.inflation
+    error = np.sqrt(to_pairs((np.outer(inverse.diagonal(), inverse.diagonal()) + inverse**2) / rows))
+    means = tallies.means
+    return Estimate(
+        couplings,
+        np.arctanh(means) - to_matrix(couplings) @ means,
+        np.empty((0, patterns.size)),
+        Posterior.normal(couplings, error),
+        Posterior.empirical_bayes(couplings, error).probability,
+        couplings,
+        error,
+        1 / (rows.diagonal() * (1 - means**2)) + to_matrix(error**2) @ means**2,
+    )
+
+
+def _ridge(propagation: Propagation, evidence: Evidence, precision: float) -> Estimate:
+    modes = evidence.coefficients[:, : propagation.patterns.size]
+    posterior = Posterior.normal(to_pairs(modes + modes.T) / 2, (evidence.error**-2 + precision) ** -0.5)
+    probability = Posterior.empirical_bayes(evidence.estimate, evidence.error).probability
+    return replace(propagation.conclude(evidence, posterior), probability=probability)

@@ -1,0 +1,152 @@
+"""What the data say about each pair by itself, given what is believed about all the others.
+
+This is expectation propagation over the nodewise regressions. A round solves them under Gaussian priors, and
+divides each coupling's own prior out of its marginal; what is left, the cavity, is a noisy but unshrunk
+measurement. Whoever turns the measurements into a posterior thereby sets the next round's priors.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnisi.reconstruction.estimate import Estimate
+from gnisi.reconstruction.imputation import Completion
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.regressions import Regressions
+
+_NO_INFORMATION = 1e-3  # The least precision of a measurement.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One round's measurements. Entry [i, j] of a matrix comes from the regression of i; vectors hold pairs."""
+
+    coefficients: np.ndarray
+    """The regressions' posterior modes."""
+    directed: np.ndarray
+    precision: np.ndarray
+    """The cavities: their means and precisions."""
+    estimate: np.ndarray
+    error: np.ndarray
+    """Each pair's two cavities combined, and the standard error of that."""
+    overlap: np.ndarray
+    """The correlation between the noise of the two cavities."""
+    distinctness: np.ndarray
+    """The share of a regressor's information that the other regressors leave to it."""
+    field_variance: np.ndarray
+
+
+class Propagation:
+    """Runs the rounds on one table."""
+
+    def __init__(self, patterns: Patterns, rng: np.random.Generator) -> None:
+        self.patterns, self._rng = patterns, rng
+        self.completion = Completion.of(patterns, rng)
+        self._regressions: Regressions | None = None
+        self._imputed_under = np.zeros((patterns.size, patterns.size))
+
+    @property
+    def regressions(self) -> Regressions:
+        if self._regressions is None:
+            self._regressions = Regressions(
+                self.completion.patterns, self.patterns.tallies.means, self.completion.filled
+            )
+        return self._regressions
+
+    def release(self) -> None:
+        """Free the large working arrays. The next round rebuilds them."""
+        self._regressions = None
+
+    def first(self, precision: float | None = None) -> Evidence:
+        """The round under one centred Gaussian prior for all couplings."""
+        size, tallies = self.patterns.size, self.patterns.tallies
+        precision = 2 + size / 4 if precision is None else precision
+        start = self.regressions.independent()
+        missing = 1 - tallies.together.trace() / (size * self.patterns.rows)
+        # EM closes all but about `missing` of its gap in a step, and the gap must fall below 1/√rows.
+        steps = (
+            0
+            if self.patterns.complete
+            else min(12, np.log(self.patterns.rows) / -np.log(max(missing, 1e-9)) / 2)
+        )
+        for _ in range(int(np.ceil(steps))):
+            start = self.regressions.solve(start, precision).coefficients
+            start = self.settle((start[:, :size] + start[:, :size].T) / 2, start)
+        return self.measure(start, precision)
+
+    def next(self, evidence: Evidence, posterior: Posterior) -> Evidence:
+        """The round under the priors that, with the cavities in `evidence`, would give `posterior`'s moments."""
+        mean, cavity = to_matrix(posterior.mean), evidence.precision
+        # A pair torn between spike and slab asks for a negative precision, and one that is surely zero for a huge one.
+        wanted = to_matrix(1 / (posterior.variance + 1e-12) - evidence.error**-2.0)
+        precision = np.clip(wanted, 1 + 0.25 * cavity, 1e4 + 1e3 * cavity)
+        start = np.hstack([mean, evidence.coefficients[:, len(mean) :]])
+        if not self.patterns.complete:
+            start = self.settle(mean, start)
+        return self.measure(start, precision, precision * mean + cavity * (mean - evidence.directed))
+
+    def conclude(self, evidence: Evidence, posterior: Posterior) -> Estimate:
+        """The model with `posterior`'s mean for couplings, and the fields that suit them."""
+        size, couplings = self.patterns.size, to_matrix(posterior.mean)
+        coefficients = self.settle(couplings, evidence.coefficients)
+        return Estimate(
+            posterior.mean,
+            coefficients[:, size] - couplings @ self.patterns.tallies.means,
+            coefficients[:, size + 1 :].T,
+            posterior,
+            posterior.probability,
+            evidence.estimate,
+            evidence.error,
+            evidence.field_variance,
+        )
+
+    def settle(self, couplings: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """Fit the intercepts to `couplings`, redraw the missing cells under that model, and return its coefficients."""
+        coefficients = self.regressions.with_couplings(couplings, start)
+        if not self.patterns.complete:
+            self.completion = self.completion.redrawn(coefficients, self.regressions.means, self._rng)
+            self._imputed_under = couplings
+            self.release()
+        return coefficients
+
+    def measure(
+        self, start: np.ndarray, precision: np.ndarray | float, shift: np.ndarray | float = 0.0
+    ) -> Evidence:
+        """The round under the given priors, which `Regressions.solve` describes."""
+        size, regressions = self.patterns.size, self.regressions
+        solution = regressions.solve(start, precision, shift)
+        squares, crossed, information = regressions.score_moments(solution.coefficients)
+        information = np.maximum(information, _NO_INFORMATION)
+        cavity = np.clip(solution.curvature.cavity_precision()[:, :size], _NO_INFORMATION, 2 * information)
+        directed = solution.coefficients[:, :size] + solution.slope[:, :size] / cavity
+        covariance = crossed * np.sqrt(information * information.T / (squares * squares.T + 1e-30))
+        overlap = np.clip(covariance / np.sqrt(cavity * cavity.T), 0, 1)
+        distinctness = cavity / information
+
+        if not self.patterns.complete:
+            # A filled-in regressor only echoes the coupling that it was drawn under, and adds noise.
+            together = self.patterns.tallies.together
+            seen = np.maximum(together / together.diagonal()[:, None], 1e-3)
+            directed = self._imputed_under + (directed - self._imputed_under) / seen
+            cavity = cavity * seen / (1 + (1 - seen) / (seen * self.completion.copies))
+        cavity = np.maximum(cavity / self.patterns.inflation, _NO_INFORMATION)
+
+        total = to_pairs(cavity + cavity.T)
+        estimate = to_pairs(cavity * directed + (cavity * directed).T) / total
+        error = np.sqrt(total + 2 * to_pairs(overlap * np.sqrt(cavity * cavity.T))) / total
+        # The field is the intercept less the couplings times the means.
+        contrast = np.zeros_like(start)
+        contrast[:, :size], contrast[:, size] = -regressions.means, 1
+        field_variance = np.vecdot(contrast, solution.curvature.solve(contrast))
+        return Evidence(
+            solution.coefficients,
+            directed,
+            cavity,
+            estimate,
+            error,
+            to_pairs(overlap),
+            distinctness,
+            field_variance,
+        )

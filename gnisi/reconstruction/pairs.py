@@ -1,0 +1,27 @@
+"""Between symmetric matrices and vectors with one entry a pair, in the order of `np.triu_indices(size, 1)`."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+
+@lru_cache(maxsize=8)
+def pair_indices(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The two ends of every pair."""
+    first, second = np.triu_indices(size, 1)
+    return first, second
+
+
+def to_pairs(matrix: np.ndarray) -> np.ndarray:
+    """The entries above the diagonal."""
+    return matrix[pair_indices(len(matrix))]
+
+
+def to_matrix(values: np.ndarray) -> np.ndarray:
+    """The symmetric matrix with `values` above the diagonal and zeros on it."""
+    size = (1 + math.isqrt(1 + 8 * len(values))) // 2
+    first, second = pair_indices(size)
+    matrix = np.zeros((size, size), values.dtype)
+    matrix[first, second] = matrix[second, first] = values
+    return matrix

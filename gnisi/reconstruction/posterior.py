@@ -1,0 +1,87 @@
+"""What is believed about each coupling: a spike at zero and a slab of Gaussians."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """One mixture a pair. Arrays are shaped (Gaussians, pairs), and the weight that is left over lies on zero."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    sds: np.ndarray
+
+    @classmethod
+    def normal(cls, mean: np.ndarray, sd: np.ndarray) -> "Posterior":
+        return cls(np.ones((1, len(mean))), mean[None], sd[None])
+
+    @classmethod
+    def empirical_bayes(cls, estimate: np.ndarray, error: np.ndarray) -> "Posterior":
+        """Shrink noisy estimates under one spike and centred Gaussian slab, fitted to them all by EM."""
+        noise, square = error**2, estimate**2
+        share, slab = 0.1, 0.1
+        for _ in range(15):
+            kept = slab / (slab + noise)
+            weight = expit(np.log(share / (1 - share)) + (kept * square / noise + np.log1p(-kept)) / 2)
+            # One made-up edge of typical size and four made-up gaps keep pure noise from looking like a dense model.
+            share = (weight.sum() + 0.5) / (len(weight) + 5)
+            slab = (weight @ (kept**2 * square + kept * noise) + 0.1) / (weight.sum() + 1)
+        return cls(weight[None], (kept * estimate)[None], np.sqrt(kept * noise)[None])
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        """The probability that the coupling is not zero."""
+        return np.minimum(self.weights.sum(axis=0), 1)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return (self.weights * self.means).sum(axis=0)
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        within = self.weights * (self.sds**2 + (self.means - self.mean) ** 2)
+        return within.sum(axis=0) + (1 - self.probability) * self.mean**2
+
+    def sign_confidence(self) -> np.ndarray:
+        """The probability of the likelier sign, given that the coupling is not zero."""
+        positive = (self.weights * ndtr(self.means / self.sds)).sum(axis=0) / np.maximum(
+            self.probability, 1e-300
+        )
+        return np.clip(np.maximum(positive, 1 - positive), 0.5, 1)
+
+    def lower_quantile(self, mass: float) -> np.ndarray:
+        """The value with `mass` below it."""
+        below_zero = (self.weights * ndtr(-self.means / self.sds)).sum(axis=0)
+        negative = below_zero >= mass
+        rest = np.flatnonzero(
+            negative | (below_zero + 1 - self.probability < mass)
+        )  # Elsewhere the spike holds it.
+        weights, means, sds = self.weights[:, rest], self.means[:, rest], self.sds[:, rest]
+        target = np.where(negative, mass, mass - 1 + self.probability)[rest]
+        low, high = (means - 9 * sds).min(axis=0), (means + 9 * sds).max(axis=0)
+        for _ in range(32):
+            middle = (low + high) / 2
+            short = (weights * ndtr((middle - means) / sds)).sum(axis=0) < target
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        quantile = np.zeros(len(negative))
+        quantile[rest] = high
+        return quantile
+
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The central interval that holds `level` of the mass."""
+        tail = (1 - level) / 2
+        return self.lower_quantile(tail), 0.0 - Posterior(self.weights, -self.means, self.sds).lower_quantile(
+            tail
+        )
+
+    def draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """`count` independent draws of every pair."""
+        choice, noise = rng.random((count, len(self.mean))), rng.standard_normal((count, len(self.mean)))
+        bounds = self.weights.cumsum(axis=0)
+        return np.select(
+            [choice < bound for bound in bounds], list(self.means[:, None] + self.sds[:, None] * noise)
+        )

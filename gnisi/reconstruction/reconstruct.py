@@ -1,0 +1,206 @@
+"""From a matrix of spins to a `Fit`, by any method."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gnisi.ising.model import IsingModel
+from gnisi.reconstruction import autocorrelation, classical
+from gnisi.reconstruction.blas import serial_blas
+from gnisi.reconstruction.estimate import Estimate
+from gnisi.reconstruction.notes import Note, table_notes
+from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
+from gnisi.reconstruction.patterns import Patterns, Tallies, canonical_columns
+from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.result import Fit
+from lazygraph.support.errors import InputError
+from lazygraph.support.seeds import Seed, generator, seed_sequence
+from lazygraph.support.writing import PathLike
+
+METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
+MAX_VARIABLES = 2000
+MAX_COVARIATES = 200
+
+# What is said of a coupling when one of its columns never varies: it may exist, at any usual size.
+_UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0
+
+Method = Callable[[Patterns, np.random.Generator], Estimate]
+
+
+def reconstruct(
+    spins: np.ndarray,
+    names: Sequence[str] | None = None,
+    *,
+    method: str = "network",
+    seed: Seed = 0,
+    covariates: np.ndarray | None = None,
+    time_series: bool | None = None,
+    weights: PathLike | None = None,
+) -> Fit:
+    """Fit an Ising model to `spins`: a row an observation, with ±1 for a value and 0 for a missing cell.
+
+    `covariates` has a row for each row of `spins`, with indicators or standardized numbers; they shift the fields.
+    `time_series` says whether consecutive rows are correlated, and None tests for it. It changes the
+    uncertainty, never the model. `weights` is a file from `gnisi train`, to use in place of the shipped network.
+    """
+    spins, covariates = _checked(spins, covariates)
+    estimator, seed = _method(method, weights, covariates.shape[1] > 0), seed_sequence(seed)
+    names = IsingModel(np.zeros((spins.shape[1],) * 2), names=names).names
+    with serial_blas():
+        tallies = Tallies.of(spins)
+        notes = list(table_notes(tallies, names, len(spins)))
+        order, signs = canonical_columns(spins, tallies)
+        columns = order[np.abs(tallies.means[order]) < np.sign(tallies.together.diagonal()[order])]
+        estimate, effective_rows = None, float(len(spins))
+        if len(columns) >= 2:
+            canonical = (spins * signs).take(columns, axis=1)
+            patterns = Patterns.of(canonical, covariates)
+            patterns = replace(
+                patterns, covariates=patterns.covariates - patterns.counts @ patterns.covariates / len(spins)
+            )
+            estimate = estimator(patterns, generator(seed))
+            if not estimate.matches_moments:
+                notes.append(
+                    Note("moments", (), "The model could not be tuned to the table's means and correlations.")
+                )
+            if _is_time_series(canonical, patterns, time_series, notes):
+                estimate, effective_rows = _widened(estimate, estimator, canonical, patterns, generator(seed))
+                notes.append(
+                    Note(
+                        "autocorrelated",
+                        (),
+                        f"Consecutive rows are correlated, so the {len(spins):,} rows count as about "
+                        f"{effective_rows:,.0f} in intervals and probabilities.",
+                    )
+                )
+        whole = _in_table_order(estimate, columns, signs, tallies, covariates.shape[1])
+    return Fit(
+        IsingModel(to_matrix(whole.couplings), whole.fields, names=names),
+        method,
+        len(spins),
+        effective_rows,
+        tuple(notes),
+        to_matrix(whole.probability),
+        to_matrix(whole.unshrunk),
+        to_matrix(whole.error),
+        np.sqrt(whole.field_variance),
+        whole.covariate_effects,
+        whole.posterior,
+    )
+
+
+def _checked(spins: np.ndarray, covariates: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs as arrays, without the rows that hold no observed cell."""
+    spins = np.asarray(spins)
+    if spins.ndim != 2 or spins.shape[1] < 2:
+        raise InputError(
+            f"a fit needs a table with at least two variables in its columns; got shape {spins.shape}"
+        )
+    if spins.shape[1] > MAX_VARIABLES:
+        raise InputError(
+            f"{spins.shape[1]:,} variables are more than the {MAX_VARIABLES:,} that a fit takes: pick some"
+        )
+    if spins.dtype.kind not in "if" or not ((spins == 1) | (spins == -1) | (spins == 0)).all():
+        raise InputError("spins must be +1, -1, or 0 for a missing cell")
+    covariates = np.empty((len(spins), 0)) if covariates is None else np.asarray(covariates, float)
+    if covariates.ndim != 2 or len(covariates) != len(spins) or not np.isfinite(covariates).all():
+        raise InputError(
+            f"covariates must be a matrix of finite numbers with {len(spins):,} rows, like the spins"
+        )
+    if covariates.shape[1] > MAX_COVARIATES:
+        raise InputError(
+            f"{covariates.shape[1]:,} covariate columns are more than the {MAX_COVARIATES} that a fit takes"
+        )
+    observed = spins.any(axis=1)
+    if not observed.any():
+        raise InputError("the table has no observed cell")
+    return spins.astype(np.int8, copy=False)[observed], covariates[observed]
+
+
+def _method(name: str, weights: PathLike | None, has_covariates: bool) -> Method:
+    if name not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}; got {name!r}")
+    if has_covariates and name not in METHODS[:2]:
+        raise InputError(f"method {name!r} cannot adjust for covariates: use 'network' or 'pseudolikelihood'")
+    if weights is not None and name != "network":
+        raise InputError(f"weights belong to method 'network', not {name!r}")
+    return classical.inverse_covariance if name == "inverse-covariance" else classical.pseudolikelihood
+
+
+def _is_time_series(spins: np.ndarray, patterns: Patterns, stated: bool | None, notes: list[Note]) -> bool:
+    if stated is not None:
+        return stated and len(spins) > 1
+    if not autocorrelation.is_autocorrelated(spins, patterns.tallies.means):
+        return False
+    if autocorrelation.is_sorted(spins):
+        notes.append(
+            Note(
+                "sorted",
+                (),
+                "The rows are sorted by their values, so they count as independent, not as a time series.",
+            )
+        )
+        return False
+    return True
+
+
+def _widened(
+    estimate: Estimate, estimator: Method, spins: np.ndarray, patterns: Patterns, rng: np.random.Generator
+) -> tuple[Estimate, float]:
+    """`estimate`'s model with the uncertainty of a fit that discounts the rows, and how many they then count as."""
+    couplings, means = to_matrix(estimate.couplings), patterns.tallies.means
+    inflation = autocorrelation.variance_inflation(spins, couplings, estimate.fields, means)
+    usual = float(np.exp(np.log(to_pairs(inflation)).mean()))
+    wide = estimator(replace(patterns, counts=patterns.counts / usual, inflation=inflation / usual), rng)
+    kept = replace(
+        wide,
+        couplings=estimate.couplings,
+        fields=estimate.fields,
+        covariate_effects=estimate.covariate_effects,
+    )
+    return kept, patterns.rows / usual
+
+
+def _in_table_order(
+    estimate: Estimate | None, columns: np.ndarray, signs: np.ndarray, tallies: Tallies, covariates: int
+) -> Estimate:
+    """Undo the canonical order and coding, and fill in the columns that were left out because they never vary."""
+    size = len(signs)
+    pairs = size * (size - 1) // 2
+    seen, lean = tallies.together.diagonal(), tallies.sums.diagonal()
+    up, down = (
+        (seen + lean + 1) / 2,
+        (seen - lean + 1) / 2,
+    )  # With half a count added, a constant has a finite field.
+    components = 1 if estimate is None else len(estimate.posterior.weights)
+    whole = Estimate(
+        couplings=np.zeros(pairs),
+        fields=np.log(up / down) / 2,
+        covariate_effects=np.zeros((covariates, size)),
+        posterior=Posterior(
+            np.full((components, pairs), _UNKNOWN_PROBABILITY / components),
+            np.zeros((components, pairs)),
+            np.full((components, pairs), _UNKNOWN_SD),
+        ),
+        probability=np.full(pairs, _UNKNOWN_PROBABILITY),
+        unshrunk=np.zeros(pairs),
+        error=np.full(pairs, _UNKNOWN_ERROR),
+        field_variance=(1 / up + 1 / down) / 4,
+    )
+    if estimate is not None:
+        first, second = (columns[ends] for ends in pair_indices(len(columns)))
+        at, sign = to_matrix(np.arange(pairs))[first, second], signs[first] * signs[second]
+        whole.couplings[at], whole.unshrunk[at] = estimate.couplings * sign, estimate.unshrunk * sign
+        whole.probability[at], whole.error[at] = estimate.probability, estimate.error
+        whole.posterior.weights[:, at], whole.posterior.sds[:, at] = (
+            estimate.posterior.weights,
+            estimate.posterior.sds,
+        )
+        whole.posterior.means[:, at] = estimate.posterior.means * sign
+        whole.fields[columns], whole.field_variance[columns] = (
+            estimate.fields * signs[columns],
+            estimate.field_variance,
+        )
+        whole.covariate_effects[:, columns] = estimate.covariate_effects * signs[columns]
+    return whole

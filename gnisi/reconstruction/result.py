@@ -1,0 +1,114 @@
+"""A reconstructed model with its uncertainty."""
+
+import numbers
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from gnisi.ising.model import IsingModel
+from gnisi.reconstruction.notes import Note
+from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
+from gnisi.reconstruction.posterior import Posterior
+from lazygraph.support.errors import InputError, whole_number
+from lazygraph.support.seeds import Seed, generator
+
+__all__ = ["Edge", "Fit", "Note"]
+
+
+class Edge(NamedTuple):
+    """A pair that the data show to be coupled."""
+
+    source: str
+    target: str
+    coupling: float
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """An Ising model for a table, and how sure each part of it is. Matrices are symmetric, with a zero diagonal.
+
+    >>> import gnisi
+    >>> truth = gnisi.IsingModel([[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0]], names=["a", "b", "c"])
+    >>> fit = gnisi.fit(truth.sample(2000, seed=0), seed=0)
+    >>> fit.selected().astype(int)
+    array([[0, 1, 0],
+           [1, 0, 0],
+           [0, 0, 0]])
+    """
+
+    model: IsingModel
+    method: str
+    rows: int
+    """How many rows hold an observed cell."""
+    effective_rows: float
+    """How many independent rows they are worth: fewer, in a time series."""
+    notes: tuple[Note, ...]
+    edge_probability: np.ndarray = field(repr=False)
+    """The probability that a pair's coupling is not zero."""
+    unshrunk: np.ndarray = field(repr=False)
+    """Each coupling as the data alone measure it: about Normal(truth, standard_error²)."""
+    standard_error: np.ndarray = field(repr=False)
+    field_sd: np.ndarray = field(repr=False)
+    covariate_effects: np.ndarray = field(repr=False)
+    """What a unit of each covariate (a row) adds to each field. The model is that of the average covariate."""
+    posterior: Posterior = field(repr=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.model.names
+
+    @cached_property
+    def coupling_sd(self) -> np.ndarray:
+        """The posterior standard deviation of each coupling."""
+        return to_matrix(np.sqrt(self.posterior.variance))
+
+    def interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """Each coupling's central posterior interval, stretched where need be to hold the model's value."""
+        lower, upper = self.posterior.interval(_share("level", level))
+        return np.minimum(to_matrix(lower), self.model.couplings), np.maximum(
+            to_matrix(upper), self.model.couplings
+        )
+
+    def field_interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """Each field's central posterior interval."""
+        half = ndtri((1 + _share("level", level)) / 2) * self.field_sd
+        return self.model.fields - half, self.model.fields + half
+
+    def coupling_draws(self, count: int, seed: Seed = None) -> np.ndarray:
+        """Posterior draws shaped (count, pairs), pairs ordered as by `np.triu_indices` and drawn independently."""
+        return self.posterior.draws(whole_number("count", count), generator(seed))
+
+    def selected(self, fdr: float = 0.05) -> np.ndarray:
+        """The largest set of pairs in which the expected share of false edges is at most `fdr`, as a boolean matrix.
+
+        An edge of the wrong sign counts as false, and no pair is taken that is likelier false than true.
+        """
+        doubt = 1 - to_pairs(self.edge_probability) * self.posterior.sign_confidence()
+        ranked = np.sort(doubt)
+        allowed = (ranked.cumsum() <= _share("fdr", fdr) * np.arange(1, len(ranked) + 1)) & (ranked < 0.5)
+        # Pairs with equal doubt are taken or left together, so that column order cannot matter.
+        return to_matrix(doubt < np.append(ranked, np.inf)[allowed.sum()])
+
+    def edges(self, fdr: float = 0.05) -> list[Edge]:
+        """The selected pairs, strongest first."""
+        first, second = (ends[to_pairs(self.selected(fdr))] for ends in pair_indices(self.model.size))
+        edges = [
+            Edge(
+                self.names[i],
+                self.names[j],
+                float(self.model.couplings[i, j]),
+                float(self.edge_probability[i, j]),
+            )
+            for i, j in zip(first, second, strict=True)
+        ]
+        return sorted(edges, key=lambda edge: -abs(edge.coupling))
+
+
+def _share(name: str, value: float) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1; got {value!r}")
+    return value

@@ -1,0 +1,71 @@
+"""The file that holds a trained network: safetensors, with one set of weights for each round."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from gnisi.reconstruction.network import shapes
+from lazygraph.support.errors import InputError
+from lazygraph.support.writing import PathLike, output_file
+
+SHIPPED = Path(__file__).with_name("network.safetensors")
+FORMAT, VERSION = "gnisi-network", 1  # The version changes whenever the features or the forward pass do.
+
+Weights = Mapping[str, np.ndarray]
+
+
+def write_arrays(path: PathLike, arrays: Weights, kind: str, **about: str) -> None:
+    """Write named arrays, whole or not at all, marked with their `kind` and the version."""
+    contents = save(dict(arrays), {"format": kind, "version": str(VERSION), **about})
+    with output_file(path) as staging:
+        staging.write_bytes(contents)
+
+
+def read_arrays(path: PathLike, kind: str) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The arrays and the remarks that `write_arrays` stored."""
+    try:
+        with safe_open(path, "numpy") as file:
+            about = file.metadata() or {}
+            if about.get("format") != kind:
+                raise InputError(
+                    f"{path} is not a {kind} file: its format is {about.get('format', 'not stated')!r}"
+                )
+            if about.get("version") != str(VERSION):
+                raise InputError(
+                    f"{path} has version {about.get('version')}, but this gnisi reads version {VERSION}: "
+                    "use the release that wrote it, or train again"
+                )
+            return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+    except (SafetensorError, OSError, TypeError) as error:
+        raise InputError(f"cannot read {path} as a safetensors file: {error}") from error
+
+
+def save_network(path: PathLike, rounds: Sequence[Weights], **about: str) -> None:
+    """Write the weights of every round."""
+    arrays = {
+        f"{index}/{name}": array for index, weights in enumerate(rounds) for name, array in weights.items()
+    }
+    write_arrays(path, arrays, FORMAT, **about)
+
+
+def load_network(path: PathLike) -> list[Weights]:
+    """The weights of every round, checked against the architecture."""
+    arrays, _ = read_arrays(path, FORMAT)
+    layers = sum(name.startswith("0/") and name.endswith(".edge") for name in arrays)
+    wanted = shapes(np.size(arrays.get("0/bias", ())), layers)
+    rounds = range(max(len(arrays) // len(wanted), 1))
+    if {name: array.shape for name, array in arrays.items()} != {
+        f"{index}/{name}": shape for index in rounds for name, shape in wanted.items()
+    } or not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError(f"{path} is damaged: its arrays are not the finite weights of a graph network")
+    return [{name: arrays[f"{index}/{name}"].astype(np.float32) for name in wanted} for index in rounds]
+
+
+@cache
+def shipped_network() -> list[Weights]:
+    """The weights that come with the package."""
+    return load_network(SHIPPED)
