@@ -28,7 +28,9 @@ class Row:
 HEADER = "| Task | Unit | Ours | Peer | Peer's | Advantage |\n|---|---|--:|---|--:|--:|"
 
 
-def seconds(job: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
+def seconds(
+    job: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The shortest of `repeats` runs. With two or more, compilation and cold caches drop out."""
     times = []
     for _ in range(repeats):

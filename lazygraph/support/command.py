@@ -22,7 +22,9 @@ def run_command(package: str, description: str, names: Sequence[str], argv: Sequ
         text = module.__doc__ or ""
         sub = subparsers.add_parser(name, help=text.partition("\n")[0], description=text)
         module.add_arguments(sub)
-        sub.add_argument("--seed", type=int, default=0, help="the same seed gives the same result (default 0)")
+        sub.add_argument(
+            "--seed", type=int, default=0, help="the same seed gives the same result (default 0)"
+        )
         sub.add_argument("--threads", type=int, help="how many threads to use (default: one a core)")
         sub.add_argument("--cluster", metavar="ADDRESS", help="run parallel work on this Dask scheduler")
         sub.set_defaults(run=module.run)

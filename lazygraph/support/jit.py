@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -9,10 +10,28 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted
 
 # For each file that holds kernels, the other files whose kernels it can reach.
 _reaches: dict[str, set[str]] = {}
+
+
+class _Announcer(event.Listener):
+    """Says once why a first run is slow."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and inspect.getfile(started.data["dispatcher"].py_func) in _reaches:
+            self.said = True
+            print("Compiling for this machine. Later runs reuse the result.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:

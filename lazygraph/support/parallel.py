@@ -36,7 +36,9 @@ def workers(threads: int | None = None, *, cluster: Any = None) -> Iterator[None
             distributed = import_extra("distributed", "dask")
             if not isinstance(cluster, distributed.Client):
                 try:
-                    cluster = stack.enter_context(distributed.Client(cluster, set_as_default=False, timeout=10))
+                    cluster = stack.enter_context(
+                        distributed.Client(cluster, set_as_default=False, timeout=10)
+                    )
                 except (OSError, ValueError) as error:
                     raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from error
             stack.callback(_client.reset, _client.set(cluster))

@@ -17,7 +17,12 @@ class Progress:
     def __init__(self, total: int, label: str) -> None:
         self._lock = threading.Lock()
         self._bar: Any = None
-        if total and sys.stderr and sys.stderr.isatty() and threading.current_thread() is threading.main_thread():
+        if (
+            total
+            and sys.stderr
+            and sys.stderr.isatty()
+            and threading.current_thread() is threading.main_thread()
+        ):
             from tqdm import tqdm
 
             self._bar = tqdm(total=total, desc=label, delay=1, leave=False, unit_scale=total > 999)

@@ -1,0 +1,198 @@
+"""The tape engine's Python side: a bounded cache of tapes, their cost, and the checks that they are right."""
+
+import contextlib
+import copy
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from lazygraph.engines import interpreter
+from lazygraph.engines.draws import Block, read
+from lazygraph.engines.interpreter import Memory, Output, Sites
+from lazygraph.engines.moves import room_for
+from lazygraph.engines.recorder import Untraceable
+from lazygraph.engines.reference import State, check_pure
+from lazygraph.engines.structure import flatten, same
+from lazygraph.engines.tables import Plan
+from lazygraph.engines.tapes import CONE, LAYOUT, OUTPUTS, SITES, SLOTS, WEIGHT, Tapes
+from lazygraph.engines.tracer import trace
+from lazygraph.programs.core import Program
+from lazygraph.programs.run import Site
+
+MAX_TAPES = 256
+MAX_CACHED_BYTES = 64_000_000
+
+_DISAGREES = (
+    "the tape disagreed with a plain run, so the program depends on something that tracing cannot see"
+)
+_allowed: ContextVar[bool] = ContextVar("allowed", default=True)
+
+
+@contextlib.contextmanager
+def reference_only() -> Iterator[None]:
+    """Keep the block's inference off the tape. For holding the engines equal, and for timing them."""
+    token = _allowed.set(False)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+class Diverged(Exception):
+    """A tape that was already in use turned out to be wrong. Its work must be done again by the reference."""
+
+
+class Machine:
+    """Runs one program on tapes for as long as that pays. After that `off_tape` says why it stopped.
+
+    Costs are estimated from counts and never from a clock, so a seed always gives the same choices.
+    """
+
+    def __init__(self, program: Program[Any], planned_runs: int) -> None:
+        self.program = program
+        self.off_tape: str | None = None if _allowed.get() else "the reference engine was asked for"
+        self.plan, self.tapes = Plan(), Tapes.empty()
+        # In plain runs. Retracing may use up what the tape has saved, and a tenth of the job beyond that.
+        self.credit = min(0.1 * planned_runs, 20_000) + 1
+        self.run_cost = self.step_cost = self.tape_cost = (
+            1.0  # Rough microseconds: a plain run, a step, a tape.
+        )
+        self.tape = self.n = self.steps = self._checks = 0
+        self._make_room()
+
+    def __copy__(self) -> "Machine":
+        twin = object.__new__(Machine)
+        vars(twin).update(vars(self), plan=copy.deepcopy(self.plan))
+        twin._make_room()
+        return twin
+
+    @property
+    def ready(self) -> bool:
+        return self.off_tape is None and len(self.tapes.pool.tapes) > 0
+
+    def load(self, sites: dict[int, Site], key: int) -> bool:
+        """Make `sites` the interpreter's state, if one of the tapes fits them."""
+        n = len(sites)
+        if not self.ready or n > len(self.memory.carried):
+            return False
+        addresses = sorted(sites)
+        self.memory.state.addresses[:n] = addresses
+        self.memory.carried[:n, :3] = np.array([sites[address] for address in addresses]).reshape(n, 3)
+        self.memory.carried[:n, 3] = self.memory.carried[:n, 0]
+        tape = interpreter.load(self.tapes.pool, self.memory, self.tape, n, key)
+        self.tape, self.n = max(tape, 0), n
+        return tape >= 0
+
+    def sites(self) -> dict[int, Site]:
+        """The interpreter's state."""
+        interpreter.carry(self.tapes.pool, self.memory, self.n)
+        rows = map(tuple, self.memory.carried[: self.n, :3].tolist())
+        return dict(zip(self.memory.state.addresses[: self.n].tolist(), rows, strict=True))
+
+    @property
+    def log_weight(self) -> float:
+        return self.memory.kept.item(self.tapes.pool.tapes[self.tape, WEIGHT])
+
+    def learn(self, state: State) -> None:
+        """Account for a run that the reference had to make, and record its path unless a tape has it."""
+        self.credit -= 1 + 40 / self.run_cost
+        if self.off_tape or state.log_weight == -np.inf or self.load(state.sites, state.key):
+            if self.credit < 0 and self.ready:
+                self.off_tape = "too many runs end early or in an error that only Python can judge"
+            return
+        if self.credit < 0 and self.ready:
+            self.off_tape = f"{self.tapes.line or 'the program'} takes too many different paths"
+            return
+        try:
+            self._record(state)
+        except Untraceable as reason:
+            self.off_tape = str(reason)
+            return
+        if not self.load(state.sites, state.key) or not self._agrees(state):
+            check_pure(self.program, state, replays=8)
+            self.off_tape = _DISAGREES
+
+    def count(self, steps: int) -> None:
+        """Account for steps or runs that the tape made."""
+        self.steps += steps
+        self.credit = min(self.credit + steps, 50_000)
+
+    def check_is_due(self) -> bool:
+        """Whether to `verify` now: often at first, and never at over a few percent of the work."""
+        affordable = (3_000 + 0.02 * self.steps * self.step_cost) / (self.run_cost + 150) - 1
+        due = self._checks < min(affordable, self.steps.bit_length() + self.steps // 50_000)
+        self._checks += due
+        return due
+
+    def verify(self, state: State) -> None:
+        """Raise Diverged unless the interpreter's state is `state`, which a plain run made from its sites."""
+        if state.sites.keys() != self.sites().keys() or not self._agrees(state):
+            check_pure(self.program, state, replays=8)
+            raise Diverged(_DISAGREES)
+
+    def output(self, rows: int) -> Output:
+        """Room for `rows` draws."""
+        return Output(np.empty((rows, self.width)), np.empty(rows, np.int32), np.empty(rows))
+
+    def blocks(self, output: Output, rows: np.ndarray | range) -> Iterator[Block]:
+        """The first draws of `output`, as the results at `rows`."""
+        matrix, layouts = output.matrix[: len(rows)], output.layouts[: len(rows)]
+        if len(rows) and len(self.tapes.layouts) == 1:
+            yield Block(
+                rows,
+                None,
+                self.tapes.layouts[0],
+                matrix if len(rows) == len(output.matrix) else matrix.copy(),
+            )
+            return
+        for number in np.unique(layouts):
+            chosen = layouts == number
+            yield Block(np.asarray(rows)[chosen], None, self.tapes.layouts[number], matrix[chosen])
+
+    def _record(self, state: State) -> None:
+        version = self.plan.version
+        tracer, attempts = trace(self.program, state.key, state.sites, self.plan)
+        size = sum(array.nbytes for array in self.tapes.pool)
+        if self.plan.version != version or len(self.tapes.pool.tapes) >= MAX_TAPES or size > MAX_CACHED_BYTES:
+            self.tapes, size = Tapes.empty(), 0
+        tracer.recorder.closed = False  # Compiling adds a few last nodes.
+        try:
+            self.tapes = self.tapes.with_recording(tracer)
+        finally:
+            tracer.recorder.closed = True
+        self.tape = len(self.tapes.pool.tapes) - 1
+        self._make_room()
+
+        pool, calls, nodes = self.tapes.pool, tracer.recorder.calls, len(tracer.recorder.values)
+        first, last = pool.tapes[-1, SITES : SITES + 2]
+        cone = (pool.sites[first:last, CONE + 1] - pool.sites[first:last, CONE]).sum() / max(last - first, 1)
+        rows = sum(len(loop.items) * (len(loop.body) + 8) for loop in tracer.loops)
+        pairs = sum(len(loop.items) ** 2 * (len(loop.body) + 8) / 2 for loop in tracer.loops)
+        self.run_cost = 10 + 0.4 * calls + 0.002 * (nodes + pairs)
+        self.tape_cost = 0.05 + 0.002 * (self.tapes.most(SLOTS) + pairs)
+        self.step_cost = 0.1 + 0.002 * (cone + 2 * rows) + self.tape_cost * min(1, 5 / max(last - first, 1))
+        retrace = attempts * (5 * calls + 0.02 * nodes + 0.004 * pairs) + 700 + 0.15 * nodes + size / 2_000
+        self.credit -= retrace / self.run_cost if len(pool.tapes) > 1 or version else 0
+
+    def _agrees(self, state: State) -> bool:
+        pool, row = self.tapes.pool, self.tapes.pool.tapes[self.tape]
+        if not abs(self.log_weight - state.log_weight) <= 1e-6 * (1 + abs(state.log_weight)):
+            return False
+        if not self.tapes.outlines[row[LAYOUT]]:
+            return True
+        value = read(
+            self.tapes.layouts[row[LAYOUT]], self.memory.kept[pool.outputs[row[OUTPUTS] : row[OUTPUTS + 1]]]
+        )
+        (ours, leaves), (theirs, expected) = flatten(value), flatten(state.value)
+        return ours == theirs and same(leaves, expected)
+
+    def _make_room(self) -> None:
+        constants, most = self.tapes.constants, self.tapes.most(SITES)
+        state, proposed = (Sites(*np.zeros((3, most), np.int64)) for _ in range(2))
+        live, passes = np.zeros(len(constants), bool), np.zeros((2 * most + 8, 2), np.int64)
+        self.memory = Memory(
+            constants.copy(), constants.copy(), live, state, proposed, np.zeros((most, 4)), passes
+        )
+        self.move, self.width = room_for(most), self.tapes.most(OUTPUTS)

@@ -1,0 +1,184 @@
+"""Metropolis–Hastings proposals and their acceptance. Both engines call these, and so walk the same chain.
+
+A state is its sites in order of address. Every choice in a step is a function of the step's key, so a step
+can be begun on one engine and taken again on the other.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lazygraph.programs.noise import normal_at, split, uniform_at
+from lazygraph.support.jit import kernel
+
+REDRAW = 0  # One or a few sites, picked uniformly, are redrawn from the prior.
+WALK = 1  # One site takes a random step.
+HOLD = 2  # The same, while the normal draws that depend on it keep their values.
+JOINT = 3  # All tightly constrained sites step along the difference of two warm-up states.
+SCATTER = 4  # Each site is redrawn with some probability. At 1 this restarts the whole tree.
+
+# The entries of Tuning.odds. P is the caller's own scatter probability, which replaces every other move.
+P, SCATTER_ODDS, JOINT_ODDS, STRIDE = range(4)
+NARROW = 0.3  # The log step size below which a site counts as tightly constrained.
+
+
+class Tuning(NamedTuple):
+    """What warm-up learns. It is still learning while `odds[STRIDE]` is not zero."""
+
+    odds: np.ndarray
+    scales: np.ndarray  # (knobs, 2): log step size, and times tried. Row 0 is JOINT's; see `knob`.
+    known: np.ndarray  # The addresses whose values `history` holds, sorted.
+    history: np.ndarray  # (states, known): a ring that is written every STRIDE steps. NaN where absent.
+
+
+class Move(NamedTuple):
+    """Room for a proposal: which sites move, where to, and the change in their log prior."""
+
+    index: np.ndarray
+    target: np.ndarray
+    log_prior: np.ndarray
+
+
+def room_for(sites: int) -> Move:
+    """Buffers for any proposal from a state of up to `sites` sites."""
+    return Move(np.zeros(sites + 8, np.int64), np.zeros(sites + 8), np.zeros(sites + 8))
+
+
+@kernel(_nrt=False, forceinline=True)
+def knob(address: int, kind: int, knobs: int) -> int:
+    """The row of a site's step size. The table is hashed, so that it never grows; `knobs` is a power of 2."""
+    return max((address * 2 + (kind == HOLD)) & (knobs - 1), 1)
+
+
+@kernel(_nrt=False, forceinline=True)
+def propose(
+    key: int,
+    step: int,
+    addresses: np.ndarray,
+    slots: np.ndarray,
+    z: np.ndarray,
+    n: int,
+    tuning: Tuning,
+    move: Move,
+) -> tuple[int, int]:
+    """Fill `move` for the state whose i-th site is `z[slots[i]]`. Returns its kind, and how many sites move."""
+    odds, dice = tuning.odds, split(key, -2)
+    if odds[STRIDE] and step % int(odds[STRIDE]) == 0:
+        _remember(step // int(odds[STRIDE]), addresses, slots, z, n, tuning.known, tuning.history)
+    choice, detail = uniform_at(dice, 0), uniform_at(dice, 1)
+    # A mirror image z → −z keeps the prior too, and joins modes that a symmetry keeps far apart.
+    mirror = odds[P] == 0 and dice & 7 == 0
+    if odds[P] > 0 or n == 0 or choice < odds[SCATTER_ODDS]:
+        p, count = odds[P] if odds[P] > 0 else min(1.0, 2 * detail), 0
+        for i in range(n):
+            if p == 1 or uniform_at(dice, 4 + i) < p:
+                move.index[count] = i
+                move.target[count] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
+                count += 1
+        return SCATTER, count
+    # The size varies widely about the tuned one, since one size seldom suits a whole posterior.
+    jitter = normal_at(dice, 2) * (0.3 + 2 * detail * detail)
+    if choice < odds[SCATTER_ODDS] + odds[JOINT_ODDS]:
+        return JOINT, _joint(dice, jitter, addresses, slots, z, n, tuning, move)
+    choice = uniform_at(dice, 3)
+    if choice < 0.3:
+        count = 1 if choice > 0.08 else 2 if choice > 0.02 else 3 if choice > 0.005 else 4
+        for k in range(count):
+            i = move.index[k] = int(uniform_at(dice, 4 + k) * n)
+            move.target[k] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
+        return REDRAW, count
+    kind = WALK if choice < 0.65 else HOLD
+    i = int(uniform_at(dice, 4) * n)
+    size = math.exp(tuning.scales[knob(addresses[i], kind, len(tuning.scales)), 0])
+    _shift(move, 0, i, z[slots[i]], size * jitter)
+    return kind, 1
+
+
+@kernel(_nrt=False, forceinline=True)
+def accept(
+    key: int,
+    kind: int,
+    count: int,
+    log_ratio: float,
+    addresses: np.ndarray,
+    n: int,
+    new_addresses: np.ndarray,
+    new_n: int,
+    tuning: Tuning,
+    move: Move,
+) -> bool:
+    """Decide a proposal, given its log weight ratio. `new_n` is −1 if it reads the same sites as before."""
+    for k in range(count if kind != SCATTER else 0):
+        if new_n < 0 or _find(new_addresses, new_n, addresses[move.index[k]]) >= 0:
+            log_ratio += move.log_prior[k] if kind != REDRAW else 0.0
+        elif kind == REDRAW:
+            log_ratio = -math.inf  # The way back cannot pick a site that is gone.
+    if new_n >= 0 and kind <= HOLD:
+        # A site was picked with probability 1/n, and the way back picks it with probability 1/new_n.
+        log_ratio += count * math.log(n / new_n) if kind != HOLD else -math.inf
+    accepted = log_ratio >= 0 or (log_ratio > -40 and uniform_at(key, -3) < math.exp(log_ratio))
+    if tuning.odds[STRIDE] and WALK <= kind <= JOINT and count:
+        row = 0 if kind == JOINT else knob(addresses[move.index[0]], kind, len(tuning.scales))
+        tuning.scales[row, 1] += 1
+        gain = max(2 / math.sqrt(tuning.scales[row, 1] + 3), 0.05)
+        tuning.scales[row, 0] = max(
+            tuning.scales[row, 0] + gain * (accepted - (0.3 if row == 0 else 0.42)), -35
+        )
+    return accepted
+
+
+@kernel(_nrt=False, forceinline=True)
+def _shift(move: Move, k: int, i: int, z: float, by: float) -> None:
+    move.index[k], move.target[k], move.log_prior[k] = i, z + by, -by * (z + 0.5 * by)
+
+
+@kernel(_nrt=False)
+def _joint(
+    dice: int,
+    jitter: float,
+    addresses: np.ndarray,
+    slots: np.ndarray,
+    z: np.ndarray,
+    n: int,
+    tuning: Tuning,
+    move: Move,
+) -> int:
+    known, history, scales = tuning.known, tuning.history, tuning.scales
+    first, second = int(uniform_at(dice, 3) * len(history)), int(uniform_at(dice, 4) * len(history))
+    size, count = math.exp(scales[0, 0]) * jitter, 0
+    for column in range(len(known)):
+        by = size * (history[first, column] - history[second, column])
+        if abs(by) > 0 and scales[knob(known[column], WALK, len(scales)), 0] < NARROW:
+            i = _find(addresses, n, known[column])
+            if i >= 0:
+                _shift(move, count, i, z[slots[i]], by)
+                count += 1
+    return count
+
+
+@kernel(_nrt=False)
+def _remember(
+    turn: int,
+    addresses: np.ndarray,
+    slots: np.ndarray,
+    z: np.ndarray,
+    n: int,
+    known: np.ndarray,
+    history: np.ndarray,
+) -> None:
+    for column in range(len(known)):
+        i = _find(addresses, n, known[column])
+        history[turn % len(history), column] = z[slots[i]] if i >= 0 else math.nan
+
+
+@kernel(_nrt=False)
+def _find(addresses: np.ndarray, n: int, address: int) -> int:
+    low, high = 0, n
+    while low < high:
+        middle = (low + high) >> 1
+        if addresses[middle] < address:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < n and addresses[low] == address else -1

@@ -1,0 +1,175 @@
+"""The list of nodes and guards that tracing builds. Everything here works on slots, one or an array of them."""
+
+import math
+import os
+import sys
+from array import array
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lazygraph.engines.operations import STEPWISE, Op
+
+ZERO, ONE = 0, 1  # The slots of those two constants.
+MAX_NODES = 20_000_000
+MAX_GUARDS = 100_000
+
+_PACKAGE = Path(__file__).parent.parent
+_LIBRARIES = (*(f"{_PACKAGE / part}{os.sep}" for part in ("engines", "programs", "graphs")), *np.__path__)
+
+
+class Untraceable(BaseException):
+    """The program cannot be recorded. It is not an Exception, so that programs do not catch it."""
+
+
+class Branched(BaseException):
+    """A guard was needed in code that is traced once to stand for many runs of it."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The recording holds only while `slot` has the value `expected`. If it is `fatal`, the weight is then 0."""
+
+    slot: int
+    expected: float
+    fatal: bool = False
+    line: str = ""
+
+
+class Recorder:
+    """Nodes in the order in which they were made. A repeated scalar node is made only once."""
+
+    def __init__(self) -> None:
+        self.code = array("I")  # Five numbers a node: its operation, then its operands.
+        self.values = array("d")  # Set for constants, sites and pair sums. The rest are computed when needed.
+        self.guards: dict[int, Guard] = {}
+        self.calls = 0  # A measure of the Python work in one run.
+        self.straight = False  # Whether a guard raises Branched.
+        self.in_loop = False
+        self.closed = False
+        self._known: dict[Any, int] = {}
+        self.constant(0.0), self.constant(1.0)
+
+    def node(
+        self, op: int, a: int = ZERO, b: int = ZERO, c: int = ZERO, d: int = ZERO, value: float = 0.0
+    ) -> int:
+        """A new node, never shared with an earlier one."""
+        if len(self.values) >= MAX_NODES:
+            raise Untraceable(f"a run takes over {MAX_NODES:,} operations")
+        self.code.extend((op, a, b, c, d))
+        self.values.append(value)
+        return len(self.values) - 1
+
+    def constant(self, value: Any) -> Any:
+        """The slot of a number, or the slots of an array."""
+        if type(value) is np.ndarray and value.ndim:
+            return self._batch(Op.constant, value.shape, (), value)
+        value = float(value)
+        key = value if value or math.copysign(1, value) > 0 else "-0"
+        if key not in self._known:
+            self._known[key] = self.node(Op.constant, value=value)
+        return self._known[key]
+
+    def emit(self, op: int, a: Any, b: Any = ZERO, c: Any = ZERO, d: Any = ZERO) -> Any:
+        """The slot or slots of `op` applied to its operands, which broadcast."""
+        if not (type(a) is type(b) is type(c) is type(d) is int):
+            shape = np.broadcast(a, b, c, d).shape
+            return self._batch(op, shape, (a, b, c, d)) if shape else self.emit(op, *map(int, (a, b, c, d)))
+        if op == Op.add:
+            if a == ZERO or b == ZERO:
+                return a + b
+            for product, rest in ((b, a), (a, b)):
+                if self.code[5 * product] == Op.multiply:
+                    op, a, b, c = (
+                        Op.multiply_add,
+                        self.code[5 * product + 1],
+                        self.code[5 * product + 2],
+                        rest,
+                    )
+                    break
+        elif op == Op.multiply and (a == ONE or b == ONE):
+            return a + b - ONE
+        elif op == Op.where and self.code[5 * a] == Op.constant and not self.in_loop:
+            return b if self.values[a] else c
+        key = (op, a, b, c, d)
+        slot = self._known.get(key)
+        if slot is None:
+            slot = self._known[key] = self.node(*key)
+        return slot
+
+    def reduce(self, op: int, slots: Any, identity: float = 0.0) -> Any:
+        """Combine `slots` along their first axis. As a tree, so that one changed term costs O(log n)."""
+        op, width = (Op.add4, 4) if op == Op.add else (op, 2)
+        filler = self.constant(identity)
+        if type(slots) is list and len(slots) <= 64:  # Quicker without numpy.
+            while len(slots) > 1:
+                slots = slots + [filler] * (-len(slots) % width)
+                slots = [self.emit(op, *slots[k : k + width]) for k in range(0, len(slots), width)]
+            return slots[0] if slots else filler
+        slots = np.asarray(slots)
+        while len(slots) != 1:
+            missing = -len(slots) % width if len(slots) else width
+            slots = np.concatenate([slots, np.full((missing, *slots.shape[1:]), filler)])
+            slots = self.emit(op, *(slots[k::width] for k in range(width)))
+        return slots[0] if slots.ndim > 1 else int(slots[0])
+
+    def select(self, chosen: Any, options: Any) -> Any:
+        """The one of `options` (along their first axis) at which `chosen` is true."""
+        return self.reduce(Op.add, self.emit(Op.where, chosen, options, ZERO))
+
+    def branch(self, slot: int, value: Any) -> None:
+        """Record that the program took a path that depends on `slot` having this value."""
+        if self.closed or (slot in self.guards and not self.in_loop):
+            return
+        if self.straight or self.in_loop:
+            raise Branched
+        if isinstance(value, float) and self._is_continuous(slot):
+            raise Untraceable(f"{user_line()} needs a plain float from a continuous random value")
+        if len(self.guards) >= MAX_GUARDS:
+            raise Untraceable(f"{user_line()} branches on random values over {MAX_GUARDS:,} times in a run")
+        self.guards[slot] = Guard(slot, float(value), line=user_line())
+
+    def assume(self, slot: int, fatal: bool = False) -> None:
+        """Record that the program would have ended if the boolean `slot` were false."""
+        if not self.closed and not self.in_loop:
+            self.guards.setdefault(slot, Guard(slot, 1.0, fatal))
+
+    def _batch(
+        self, op: int, shape: tuple[int, ...], operands: tuple[Any, ...], values: Any = 0.0
+    ) -> np.ndarray:
+        first, count = len(self.values), math.prod(shape)
+        if first + count > MAX_NODES:
+            raise Untraceable(f"a run takes over {MAX_NODES:,} operations")
+        rows = np.zeros((*shape, 5), np.uint32)
+        for column, entry in enumerate((op, *operands)):
+            rows[..., column] = entry
+        self.code.frombytes(rows.tobytes())
+        self.values.frombytes(np.full(shape, values, float).tobytes())
+        return np.arange(first, first + count).reshape(shape)
+
+    def _is_continuous(self, slot: int) -> bool:
+        waiting, seen = [slot], {slot}
+        while waiting:
+            node = waiting.pop()
+            op, *operands = self.code[5 * node : 5 * node + 5]
+            if op == Op.site:
+                return True
+            if op not in STEPWISE:
+                waiting += set(operands) - seen
+                seen.update(operands)
+        return False
+
+
+def in_library(filename: str) -> bool:
+    """Whether a file belongs to the language or to numpy, and so not to the program."""
+    return filename.startswith(_LIBRARIES)
+
+
+def user_line() -> str:
+    """The file and line of the user's code that is running."""
+    frame = sys._getframe(1)
+    while frame.f_back and in_library(frame.f_code.co_filename):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"

@@ -1,0 +1,1 @@
+"""Random graphs, and programs over them."""

@@ -1,0 +1,127 @@
+"""Geometric graphs, graphons, and the choice between two graphs."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lazygraph.graphs.interface import RandomGraph
+from lazygraph.programs.continuous import Normal, Uniform
+from lazygraph.programs.core import Prob, prob, sample
+from lazygraph.programs.distribution import PROBABILITY, Domain
+from lazygraph.programs.lazy import Memo, memoize
+from lazygraph.programs.values import cast, concrete, require
+from lazygraph.support.errors import whole_number
+
+_ANGLE = Domain("an angle from 0 to π, in radians", low=0.0, high=math.pi)
+_NORMAL, _UNIFORM = Normal(), Uniform()
+
+
+class Sphere(RandomGraph[tuple[float, ...]]):
+    """Uniform points on the unit sphere in `d` coordinates, joined when their angle is below `theta`.
+
+    `d` = 2 is the circle. A vertex is the tuple of its coordinates.
+    """
+
+    def __init__(self, d: int, theta: float) -> None:
+        self.d = whole_number("Sphere's d", d)
+        self.theta = _ANGLE.check("Sphere's theta", theta)
+        self._cosine = cast(np.cos(self.theta), float)
+
+    @prob
+    def new(self) -> tuple[float, ...]:
+        point = [sample(_NORMAL) for _ in range(self.d)]
+        length = cast(np.sqrt(sum(x * x for x in point)), float)
+        return tuple(x / length for x in point)
+
+    def edge(self, v: tuple[float, ...], w: tuple[float, ...]) -> bool:
+        return v is not w and sum([x * y for x, y in zip(v, w, strict=True)]) > self._cosine
+
+
+@dataclass(frozen=True)
+class GraphonVertex:
+    """A `position` in [0, 1], and an identity that stays when the position moves."""
+
+    position: float = field(compare=False)
+    identity: int = field(repr=False)
+    coins: Memo[float] = field(compare=False, repr=False)
+
+    def coin(self, other: "GraphonVertex") -> float | None:
+        """The uniform that belongs to this unordered pair, or None if the two are one vertex."""
+        # Vertices of different runs can share an address, so there the run is part of the identity.
+        first, second = sorted((self, other), key=lambda v: (v.identity, v.coins.run.key))
+        if first.coins.run.key != second.coins.run.key:
+            return first.coins((second.identity, second.coins.run.key))
+        return None if first.identity == second.identity else first.coins(second.identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GraphonVertex) and self.coins is other.coins
+
+    def __hash__(self) -> int:
+        return self.identity
+
+
+class Graphon(RandomGraph[GraphonVertex]):
+    """Uniform positions x and y in [0, 1], joined with probability `f(x, y)`, which must be symmetric."""
+
+    def __init__(self, f: Callable[[float, float], float]) -> None:
+        require(callable(f), lambda: f"a graphon is a function of two positions; got {f!r}")
+        self.f = f
+
+    @prob
+    def new(self) -> GraphonVertex:
+        coins = sample(memoize(lambda _: _UNIFORM))
+        return GraphonVertex(self._position(), coins.address, coins)
+
+    def edge(self, v: GraphonVertex, w: GraphonVertex) -> bool:
+        coin = v.coin(w)
+        return coin is not None and coin < self._probability(v.position, w.position)
+
+    def _position(self) -> float:
+        return sample(_UNIFORM)
+
+    def _probability(self, x: float, y: float) -> float:
+        p, mirrored = PROBABILITY.check("a graphon's value", self.f(x, y)), self.f(y, x)
+        require(
+            abs(p - mirrored) < 1e-9,
+            lambda: (
+                f"a graphon must be symmetric, but at x = {concrete(x):.3g} and y = {concrete(y):.3g}, "
+                f"f(x, y) = {concrete(p):g} and f(y, x) = {concrete(mirrored):g}"
+            ),
+        )
+        return p
+
+
+class ErdosRenyi(Graphon):
+    """Each pair is joined independently with probability `r`."""
+
+    def __init__(self, r: float) -> None:
+        self.r = PROBABILITY.check("ErdosRenyi's r", r)
+        super().__init__(lambda x, y: self.r)
+
+    def _position(self) -> float:
+        return 0.5  # Nothing depends on it, and a site would only draw proposals away from the coins.
+
+    def _probability(self, x: float, y: float) -> float:
+        return self.r
+
+
+@dataclass(frozen=True)
+class Either(RandomGraph[tuple[bool, Any]]):
+    """The graph `left` if `is_left`, and otherwise `right`.
+
+    A vertex is `(is_left, vertex)`. Vertices of different sides are never joined.
+    """
+
+    is_left: bool
+    left: RandomGraph[Any]
+    right: RandomGraph[Any]
+
+    def new(self) -> Prob[tuple[bool, Any]]:
+        side = bool(self.is_left)
+        return (self.left if side else self.right).new().map(lambda vertex: (side, vertex))
+
+    def edge(self, v: tuple[bool, Any], w: tuple[bool, Any]) -> bool:
+        return v[0] == w[0] and (self.left if v[0] else self.right).edge(v[1], w[1])

@@ -1,0 +1,1 @@
+"""Inference: forward simulation, importance sampling, Metropolis–Hastings, and evidence."""

@@ -1,0 +1,1 @@
+"""The language: programs, distributions, and lazy infinite objects."""
