@@ -1,0 +1,182 @@
+"""`gnisi.compare`: which couplings differ between two groups."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from gnisi.analysis.fitting import announce, fit_table
+from gnisi.analysis.pairs import pair_frame, pair_graph
+from gnisi.analysis.refitting import Settings
+from gnisi.analysis.result import TableFit
+from gnisi.analysis.verdict import FEWEST_ROWS, Verdict, blur, percent, typical_error
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.tables.grouping import TwoGroups, join_tables, split_table
+from gnisi.tables.options import Options, as_texts, check_share
+from gnisi.tables.spins import SpinTable
+from gnisi.tables.wording import counted, listed
+from lazygraph.support.errors import InputError
+from lazygraph.support.parallel import parallel_map
+from lazygraph.support.seeds import Seed
+from lazygraph.support.writing import PathLike
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+# The errors assume normal tails and a true pairwise model. Real tables have neither, and without this
+# margin their random halves differ about as often as the stated rate, sometimes more.
+ERROR_MARGIN = 1.1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupComparison:
+    """Each group's own fit, and the `difference` of every coupling: first less second.
+
+    Differences come from the unshrunk couplings. A fit shrinks a small group's couplings more than a large
+    group's, so the gap between two fitted models would show the groups' sizes as a difference.
+    """
+
+    labels: tuple[str, str]
+    first: TableFit
+    second: TableFit
+    table: SpinTable
+
+    @cached_property
+    def difference(self) -> np.ndarray:
+        return self.first.unshrunk - self.second.unshrunk
+
+    @cached_property
+    def standard_error(self) -> np.ndarray:
+        return ERROR_MARGIN * np.hypot(self.first.standard_error, self.second.standard_error)
+
+    @cached_property
+    def q_value(self) -> np.ndarray:
+        """For each pair, the lowest false-discovery rate at which it differs (Benjamini and Hochberg)."""
+        p = 2 * ndtr(-np.abs(to_pairs(self.difference)) / to_pairs(self.standard_error))
+        order = np.argsort(-p)
+        q = np.empty_like(p)
+        q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+        return to_matrix(q) + np.eye(len(self.difference))
+
+    def selected(self, fdr: float = 0.05) -> np.ndarray:
+        """The pairs that differ at the false-discovery rate `fdr`, as a boolean matrix."""
+        return self.q_value <= check_share("fdr", fdr)
+
+    def to_pandas(self, level: float = 0.9) -> "pd.DataFrame":
+        """One row a pair: the difference, its interval and q-value, and each group's unshrunk coupling."""
+        return pair_frame(self.table.names, self._pair_columns(level))
+
+    def to_networkx(self, fdr: float = 0.05, level: float = 0.9) -> "nx.Graph":
+        """Every variable, and the pairs that differ."""
+        return pair_graph(self.table.names, self.selected(fdr), self._pair_columns(level))
+
+    def verdict(self, fdr: float = 0.05) -> Verdict:
+        """Whether the groups differ, in words."""
+        a, b = (listed([label]) for label in self.labels)
+        sizes = f"The groups are {a} ({counted(self.first.rows, 'row')}) and {b} ({self.second.rows:,})."
+        signs = np.sign(to_pairs(self.difference)[to_pairs(self.selected(fdr))])
+        error = ERROR_MARGIN * float(np.hypot(typical_error(self.first), typical_error(self.second)))
+        few = min(self.first.effective_rows, self.second.effective_rows) < FEWEST_ROWS
+        precision = f"At these sizes {blur(error, 'difference')}."
+        rate = f"at a false-discovery rate of {percent(fdr)}"
+        if len(signs):
+            higher, lower = (signs > 0).sum(), (signs < 0).sum()
+            split = f"The coupling is higher in {a} for {higher:,} of them, and in {b} for {lower:,}."
+            return Verdict(
+                f"The groups differ in {counted(len(signs), 'pair')}, {rate}.", (sizes, split, precision), few
+            )
+        if few or error > 0.25:
+            return Verdict(
+                "There is too little data to tell whether the groups differ.", (sizes, precision), True
+            )
+        return Verdict(f"No pair differs between the groups, {rate}.", (sizes, precision))
+
+    def plot(
+        self, kind: str = "network", ax: "Axes | None" = None, *, fdr: float = 0.05, level: float = 0.9
+    ) -> "Axes":
+        """Draw the differences as a "network", "heatmap" or "edges", or one group's own network.
+
+        Those are called "first" and "second". The three networks share one layout.
+        """
+        from gnisi.report.group_report import GroupReport
+
+        return GroupReport(self, fdr, level).plot(kind, ax)
+
+    def save(
+        self, folder: PathLike, *, fdr: float = 0.05, level: float = 0.9, figures: Iterable[str] = ()
+    ) -> None:
+        """Write what `gnisi compare` writes."""
+        from gnisi.report.group_report import GroupReport
+
+        GroupReport(self, fdr, level).save(folder, figures)
+
+    def __repr__(self) -> str:
+        return f"{self.table!r}\n{self.verdict()}"
+
+    def _repr_html_(self) -> str:
+        from gnisi.report.group_report import GroupReport
+
+        return GroupReport(self).notebook()
+
+    def _pair_columns(self, level: float) -> dict[str, np.ndarray]:
+        half = ndtri((1 + check_share("level", level)) / 2) * self.standard_error
+        return {
+            "difference": self.difference,
+            "lower": self.difference - half,
+            "upper": self.difference + half,
+            "q_value": self.q_value,
+            "first": self.first.unshrunk,
+            "second": self.second.unshrunk,
+        }
+
+
+def compare(
+    data: Any,
+    other: Any = None,
+    *,
+    by: str | None = None,
+    groups: Any = (),
+    seed: Seed = 0,
+    method: str = "network",
+    time_series: bool | None = None,
+    weights: PathLike | None = None,
+    **options: Any,
+) -> GroupComparison:
+    """Compare the couplings of two groups: two tables, or one table split `by` a column.
+
+    With `by`, `groups` picks two of the column's values, or one to set against all other rows. With two
+    tables, it names them. The other arguments are those of `gnisi.fit`.
+
+    >>> import gnisi
+    >>> together = gnisi.IsingModel([[0, 0.5], [0.5, 0]]).sample(2000, seed=0)
+    >>> apart = gnisi.IsingModel([[0, -0.5], [-0.5, 0]]).sample(300, seed=1)
+    >>> gnisi.compare(together, apart).verdict().headline
+    'The groups differ in 1 pair, at a false-discovery rate of 5%.'
+    """
+    both = read_groups(data, other, by, groups, Options.of(options))
+    announce(both.table)
+    return compare_groups(both, Settings.of(method, seed, time_series, weights))
+
+
+def read_groups(data: Any, other: Any, by: str | None, groups: Any, options: Options) -> TwoGroups:
+    labels = list(as_texts(groups))
+    if (other is None) == (by is None):
+        raise InputError("a comparison takes two tables, or one table and the column to split it --by")
+    if by is not None:
+        return split_table(data, str(by), labels, options)
+    if not labels and all(isinstance(table, str | os.PathLike) for table in (data, other)):
+        stems = [Path(table).stem for table in (data, other)]
+        labels = stems if stems[0] != stems[1] else []
+    return join_tables(data, other, labels, options)
+
+
+def compare_groups(both: TwoGroups, settings: Settings) -> GroupComparison:
+    first, second = parallel_map(partial(fit_table, settings=settings), [both.part(True), both.part(False)])
+    return GroupComparison(both.labels, first, second, both.table)

@@ -1,0 +1,151 @@
+"""A check on rows that the fit has not seen, beside the independent and the pseudolikelihood model."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gnisi.analysis.predictors import Predictor
+from gnisi.analysis.refitting import Settings
+from gnisi.analysis.statistics import Statistic, compare_statistics
+from gnisi.reconstruction.blas import serial_blas
+from gnisi.tables.spins import SpinTable
+from lazygraph.support.errors import InputError
+from lazygraph.support.parallel import parallel_map
+from lazygraph.support.progress import Progress
+from lazygraph.support.seeds import generator, spawn
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FITTED, PSEUDOLIKELIHOOD, INDEPENDENT = MODELS = ("this fit", "pseudolikelihood", "independent")
+FOLDS = 5
+FEWEST_ROWS = 10
+
+_BLOCKS = 50  # A time series is held out in stretches, since neighbouring rows give each other away.
+_MOST_SCORED = 50_000
+_MOST_EXACT = 20
+
+
+@dataclass(frozen=True)
+class Score:
+    """A model's mean score on a held-out row, and the fit's `gain` over it with its standard error."""
+
+    model: str
+    mean: float
+    gain: float
+    stderr: float
+
+    @property
+    def outcome(self) -> int:
+        """+1 where the fit is clearly better than this model, -1 where it is clearly worse, and else 0."""
+        return int(np.sign(self.gain)) if abs(self.gain) > 2 * self.stderr else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """How three models do on `rows` held-out rows. `measure` names the score, and `design` the split."""
+
+    measure: str
+    design: str
+    rows: int
+    scores: dict[str, Score]
+    statistics: tuple[Statistic, ...]
+    converged: bool
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row a model: its score, the fit's gain over it, and its error in each statistic."""
+        import pandas as pd
+
+        rows = [
+            {self.measure: s.mean, "gain": s.gain, "stderr": s.stderr}
+            | {statistic.name: statistic.error(name) for statistic in self.statistics}
+            for name, s in self.scores.items()
+        ]
+        return pd.DataFrame(rows, index=list(self.scores))
+
+    def __repr__(self) -> str:
+        return f"{self.design}:\n{self.to_pandas().to_string(float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return str(self.to_pandas().to_html(float_format="{:.4g}".format))
+
+
+def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray | None = None) -> Check:
+    """Refit without a fifth of the rows, or score the spins `test`. `serial` rows are a time series."""
+    count, variables = table.spins.shape
+    split_seed, *seeds = spawn(settings.seed, 2 + len(MODELS))
+    if test is not None:
+        table = replace(table, spins=np.vstack([table.spins, test]))
+        folds, design = [np.arange(len(table.spins)) >= count], "the rows of the test table"
+    elif count < FEWEST_ROWS:
+        raise InputError(f"a held-out check needs at least {FEWEST_ROWS} rows, and there are {count}")
+    else:
+        unit = _units(count, serial)
+        fold = generator(split_seed).permutation(unit[-1] + 1)[unit] % FOLDS
+        # A fifth of a small table is too few rows to judge by, and refitting it is cheap.
+        every = count < 500 and variables <= 40
+        folds = [fold == k for k in range(FOLDS if every else 1)]
+        design = "each fifth of the rows in turn" if every else "a random fifth of the rows"
+        design += ", in stretches of time" if serial else ""
+
+    jobs = [(held, name) for held in folds for name in MODELS]
+    with Progress(len(jobs), "held-out check") as progress:
+        found = parallel_map(partial(_fit_without, table, settings, progress), jobs)
+    exact = variables <= _MOST_EXACT and table.covariates is None
+    scored = [np.flatnonzero(held)[:: held.sum() // _MOST_SCORED + 1] for held in folds]
+    with serial_blas():
+        by_row = {
+            name: np.concatenate(
+                [p.score(table, rows, exact) for p, rows in zip(found[k::3], scored, strict=True)]
+            )
+            for k, name in enumerate(MODELS)
+        }
+        draws = {
+            name: p.simulate(table, scored[0], seed)
+            for name, p, seed in zip(MODELS, found, seeds, strict=False)
+        }
+        statistics = compare_statistics(
+            table.spins[scored[0]],
+            table.spins[~folds[0]],
+            {name: d[0] for name, d in draws.items()},
+            seeds[-1],
+        )
+    rows = np.concatenate(scored)
+    units = _units(len(rows), serial) if test is not None else unit[rows]
+    return Check(
+        measure="log-likelihood" if exact else "log-pseudolikelihood",
+        design=design,
+        rows=len(rows),
+        scores={name: _score(name, by_row[name], by_row[FITTED], units) for name in MODELS},
+        statistics=statistics,
+        converged=draws[FITTED][1],
+    )
+
+
+def _units(count: int, serial: bool) -> np.ndarray:
+    """For each row, the piece of the table that is held out with it."""
+    return np.arange(count) * min(count, _BLOCKS) // count if serial else np.arange(count)
+
+
+def _fit_without(
+    table: SpinTable, settings: Settings, progress: Progress, job: tuple[np.ndarray, str]
+) -> Predictor:
+    held, model = job
+    if model == INDEPENDENT:
+        predictor = Predictor.independent(table, ~held)
+    else:
+        baseline = replace(settings, method="pseudolikelihood", weights=None)
+        # Row order changes only the intervals, which are not needed here.
+        chosen = replace(settings if model == FITTED else baseline, time_series=False)
+        predictor = Predictor.fitted(chosen.fit(table, ~held), table, ~held)
+    progress.advance()
+    return predictor
+
+
+def _score(model: str, own: np.ndarray, fitted: np.ndarray, units: np.ndarray) -> Score:
+    gains = fitted - own
+    sums = np.bincount(np.unique(units, return_inverse=True)[1], gains - gains.mean())
+    stderr = np.sqrt(len(sums) * sums.var(ddof=1)) / len(gains) if len(sums) > 1 else np.inf
+    return Score(model, float(own.mean()), float(gains.mean()), float(stderr))

@@ -1,0 +1,46 @@
+"""Reconstruct the network behind a table, check it, and write a report.
+
+FILE is CSV or TSV (gzipped too), Excel, Parquet, GCT, .npy, .npz or MATLAB, with one row a sample.
+Binary columns keep their two values, continuous ones are cut at their 0.25 quantile, and metadata
+is set aside.
+DIR gets report.html, edges.csv, nodes.csv, model.json, network.graphml, network.dot and heatmap.png.
+"""
+
+import argparse
+from pathlib import Path
+
+from gnisi.commands.table_options import add_table_options, say, spare_inputs, table_keywords
+from lazygraph.support.writing import output_folder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the table")
+    add_table_options(parser)
+    checks = parser.add_argument_group("checks").add_mutually_exclusive_group()
+    checks.add_argument(
+        "--test", type=Path, metavar="FILE", help="check on these rows, not on a held-out fifth"
+    )
+    checks.add_argument("--no-checks", action="store_true", help="skip the held-out check and the other cuts")
+
+
+def run(args: argparse.Namespace) -> None:
+    from gnisi.tables.reading import read_table
+
+    keywords = table_keywords(args)
+    table = read_table(args.file, **keywords)
+    say(table)
+
+    from gnisi.analysis.fitting import fit
+    from gnisi.report.fit_report import FitReport
+    from gnisi.report.outputs import check_request
+
+    formats = check_request(args.fdr, args.level, args.figures)
+    with output_folder(args.out) as staging:
+        result = fit(table, args.seed, method=args.method, time_series=args.time_series, weights=args.weights)
+        for note in result.notes:
+            say(f"Note: {note.message}")
+        wanted = args.test or (result.checkable and not args.no_checks)
+        check = result.check(args.test, **keywords) if wanted else None
+        verdict = FitReport(result, args.fdr, args.level).write(staging, formats, check, not args.no_checks)
+        spare_inputs(staging, args.out, [args.file, args.test])
+    say(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")

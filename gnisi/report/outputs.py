@@ -1,0 +1,79 @@
+"""What the two reports share: tables and figures written into a staging folder."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gnisi.analysis.verdict import percent
+from gnisi.report import FIGURE_FORMATS
+from gnisi.tables.options import as_texts, check_share
+from gnisi.tables.wording import shortened
+from lazygraph.files.text import write_csv
+from lazygraph.plots.figures import embed, save
+from lazygraph.plots.page import render
+from lazygraph.support.errors import InputError
+
+T = TypeVar("T")
+
+CONVENTION = "p(s) ∝ exp(Σ hᵢsᵢ + Σ Jᵢⱼsᵢsⱼ) over pairs i < j, with s = +1 for active and −1 for inactive"
+SUMMARY_VERSION = 1
+STRONGEST = 25
+
+
+def check_request(fdr: float, level: float, figures: Iterable[str]) -> tuple[str, ...]:
+    """Refuse bad arguments before any long work, and return the figure formats."""
+    check_share("fdr", fdr)
+    check_share("level", level)
+    formats = as_texts(figures)
+    if not set(formats) <= set(FIGURE_FORMATS):
+        raise InputError(f"figures come as {', '.join(FIGURE_FORMATS)}; got {', '.join(formats)}")
+    return formats
+
+
+def choose(kind: str, choices: Mapping[str, T]) -> T:
+    if kind not in choices:
+        raise InputError(f"kind must be one of {', '.join(choices)}; got {kind!r}")
+    return choices[kind]
+
+
+def pair_labels(pairs: pd.DataFrame) -> list[str]:
+    return [
+        f"{shortened(a, 30)} – {shortened(b, 30)}" for a, b in zip(pairs.source, pairs.target, strict=True)
+    ]
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    write_csv(path, list(frame.columns), zip(*(frame[name].tolist() for name in frame), strict=True))
+
+
+def write_figures(
+    figures: Mapping[str, Axes | Figure], formats: Iterable[str], folder: Path
+) -> dict[str, str]:
+    """Save each figure in `formats`, and the heat map always as a PNG. Return them ready for a page."""
+    images = {}
+    for name, figure in figures.items():
+        images[name] = embed(figure)
+        for kind in {*formats, *(["png"] if name == "heatmap" else [])}:
+            save(figure, folder / f"{name}.{kind}")
+    return images
+
+
+def write_summary(folder: Path, **contents: Any) -> None:
+    summary = {"version": SUMMARY_VERSION, "convention": CONVENTION, **contents}
+    text = json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False)
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="replace")
+
+
+def page(template: str, fdr: float, level: float, **context: Any) -> str:
+    return render(
+        "gnisi.report", template, fdr=percent(fdr), level=percent(level), convention=CONVENTION, **context
+    )
+
+
+def write_report(folder: Path, html: str) -> None:
+    (folder / "report.html").write_text(html, encoding="utf-8", errors="replace")

@@ -1,0 +1,204 @@
+"""From a table to spins: pick the variables, give each column its role, and cut the graded ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnisi.reconstruction.reconstruct import MAX_VARIABLES
+from gnisi.tables.codings import Coding
+from gnisi.tables.columns import Column
+from gnisi.tables.cutting import Adjustment, Cut
+from gnisi.tables.options import DEFAULT_QUANTILE, Options
+from gnisi.tables.picking import pick
+from gnisi.tables.roles import Aside, Graded, Role, assign_roles
+from gnisi.tables.spikes import looks_like_spikes
+from gnisi.tables.spins import Account, GradedValues, SpinTable
+from gnisi.tables.table import Table
+from gnisi.tables.wording import counted, listed
+from lazygraph.support.errors import InputError
+
+# Columns past the limit that are still parsed, since they may turn out to be metadata.
+_ROOM_FOR_METADATA = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A column whose groups are to be compared. Rows where it is missing belong to none of them."""
+
+    position: int
+    column: Column
+
+
+def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[SpinTable, np.ndarray]:
+    """The table's spins, and which of its rows they are."""
+    adjust_at = list(pick(table, options.adjust, "--adjust"))
+    reserved = {*adjust_at, *([groups.position] if groups else [])}
+    named, left_out = _choose(table, options, reserved)
+    loaded = [column.marking_missing(options.missing) for column in table.load([*named, *adjust_at])]
+    columns, covariates = loaded[: len(named)], loaded[len(named) :]
+    roles = assign_roles(table, columns, list(named.values()), options)
+    columns = [
+        c if c.name else replace(c, name=f"column {k + 1}") for k, c in zip(named, columns, strict=True)
+    ]
+    left_out += _asides(columns, roles)
+    variables = [(c, role) for c, role in zip(columns, roles, strict=True) if not isinstance(role, Aside)]
+    _check_variables(table, [column.name for column, _ in variables], left_out)
+
+    kept = _Rows(table.rows, left_out)
+    if groups:
+        kept.drop(groups.column.codes < 0, "in neither group")
+    for covariate in covariates:
+        kept.drop(covariate.codes < 0, f"with no value of {covariate}")
+    kept.drop(np.logical_and.reduce([column.codes < 0 for column, _ in variables]), "with no value at all")
+    if len(kept.indices) < 2:
+        raise InputError(
+            f"{table.source} has {counted(len(kept.indices), 'usable row')}, but a fit needs two"
+        )
+
+    adjustment = Adjustment.of([covariate.keep(kept.indices) for covariate in covariates])
+    cut = Cut(options.quantile if options.sets_cut else DEFAULT_QUANTILE, options.threshold)
+    strata = adjustment
+    if groups:
+        strata = replace(adjustment, factors=(*adjustment.factors, groups.column.keep(kept.indices)))
+    within = _cut_within(strata, cut, variables, kept)
+    spins, graded = _spins(variables, kept.indices, cut, within)
+    regress = within is None and bool(covariates)
+    coded = (
+        *_codings(variables, graded),
+        *([f"adjusted for {listed(adjustment.names)} in the fit"] * regress),
+    )
+    shape = f"{counted(table.rows, 'sample')} × {counted(len(table.names), 'variable')}"
+    result = SpinTable(
+        names=tuple(column.name for column, _ in variables),
+        spins=spins,
+        account=Account(table.source, (shape, *table.notes), coded, tuple(left_out)),
+        codings=tuple(role if isinstance(role, Coding) else None for _, role in variables),
+        graded=graded,
+        covariates=adjustment.regressors() if regress else None,
+        adjusted=tuple(adjustment.names),
+        bin_width=table.bin_width,
+    )
+    return result, kept.indices
+
+
+class _Rows:
+    """The rows still in use. Each loss is written down in `left_out`."""
+
+    def __init__(self, count: int, left_out: list[str]) -> None:
+        self.indices, self._count, self._left_out = np.arange(count), count, left_out
+
+    def drop(self, unusable: np.ndarray, why: str) -> None:
+        """`unusable` marks rows of the whole table, or of those still in use."""
+        lost = unusable[self.indices] if len(unusable) == self._count else unusable
+        if lost.any():
+            self._left_out.append(f"{counted(int(lost.sum()), 'row')} {why}")
+            self.indices = self.indices[~lost]
+
+
+def _choose(table: Table, options: Options, reserved: set[int]) -> tuple[dict[int, bool], list[str]]:
+    """The positions to parse, each with whether it was named in full, and phrases for the others."""
+    named = pick(table, options.columns, "--columns") or dict.fromkeys(range(len(table.names)), False)
+    excluded = pick(table, [item for item in options.exclude if item not in table.not_samples], "--exclude")
+    others = {
+        "not picked": [k for k in range(len(table.names)) if k not in named and k not in reserved],
+        "excluded": [k for k in named if k in excluded],
+        "annotations": [
+            k for k in named if k in table.annotations and k not in reserved and k not in excluded
+        ],
+    }
+    left_out = list(table.skipped)
+    left_out += [f"columns that are no samples: {listed(table.not_samples)}"] if table.not_samples else []
+    left_out += [
+        f"{why}: {listed(table.names[k] or '(unnamed)' for k in at)}" for why, at in others.items() if at
+    ]
+    unused = reserved | excluded.keys() | table.annotations
+    named = {k: in_full for k, in_full in named.items() if k not in unused}
+    if len(named) > MAX_VARIABLES + _ROOM_FOR_METADATA:
+        raise _too_many(table, [table.names[k] for k in named])
+    return named, left_out
+
+
+def _too_many(table: Table, names: Sequence[str]) -> InputError:
+    return InputError(
+        f"{table.source} has {len(names):,} variables ({listed(names, 3)}); the limit is {MAX_VARIABLES:,}. "
+        "Pick some with --columns: names, a pattern such as 'MRP*', or @list.txt with one name a line. "
+        "If those are samples, pass --variables-in-rows"
+    )
+
+
+def _check_variables(table: Table, names: list[str], left_out: list[str]) -> None:
+    if len(names) > MAX_VARIABLES:
+        raise _too_many(table, names)
+    if len(names) < 2:
+        hint = " For spike times, give --bin-width." if looks_like_spikes(table) else ""
+        raise InputError(
+            f"{table.source} has {counted(len(names), 'variable')} to fit, but a network needs two.{hint}"
+            + (f" Left out: {'; '.join(left_out)}" if left_out else "")
+        )
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{table.source}: repeated names ({listed(repeated)}) would make edges ambiguous. "
+            "Rename the duplicates, or leave them out with --exclude"
+        )
+
+
+def _asides(columns: Sequence[Column], roles: Sequence[Role]) -> list[str]:
+    names = defaultdict(list)
+    for column, role in zip(columns, roles, strict=True):
+        if isinstance(role, Aside):
+            names[role.reason].append(column.name)
+    return [f"{reason}: {listed(found, 30)}" for reason, found in names.items()]
+
+
+def _cut_within(
+    strata: Adjustment, cut: Cut, variables: Sequence[tuple[Column, Role]], kept: _Rows
+) -> Adjustment | None:
+    """`strata`, if cutting within them leaves every one the same share of active cells.
+
+    That takes a quantile, variables with few ties, and strata that are not tiny. A row alone in its stratum
+    has nothing to be ranked against, and is dropped.
+    """
+    untied = all(
+        isinstance(role, Graded) and c.counts.max() <= max(1, c.observed / 10) for c, role in variables
+    )
+    if not strata.names or cut.quantile is None or not untied:
+        return None
+    stratum = strata.strata(len(kept.indices))
+    size = np.bincount(stratum)[stratum]
+    inactive = (np.floor(cut.quantile * (size - 1)) + 1) / size
+    alone = size == 1
+    if alone.mean() > 0.05 or inactive[~alone].var() > 0.002:
+        return None
+    kept.drop(alone, f"with no other row of the same {listed(factor.name for factor in strata.factors)}")
+    return strata.keep(~alone)
+
+
+def _spins(
+    variables: Sequence[tuple[Column, Role]], rows: np.ndarray, cut: Cut, within: Adjustment | None
+) -> tuple[np.ndarray, GradedValues | None]:
+    spins = np.empty((len(variables), len(rows)), np.int8)
+    for k, (column, role) in enumerate(variables):
+        if isinstance(role, Coding):
+            spins[k] = role.spins(column)[rows]
+    graded = None
+    if at := [k for k, (_, role) in enumerate(variables) if isinstance(role, Graded)]:
+        graded = GradedValues(
+            np.array(at), np.stack([variables[k][0].values()[rows] for k in at]).T, cut, within
+        )
+        spins[at] = graded.spins(cut).T
+    return np.ascontiguousarray(spins.T), graded
+
+
+def _codings(variables: Sequence[tuple[Column, Role]], graded: GradedValues | None) -> Iterator[str]:
+    names = defaultdict(list)
+    for column, role in variables:
+        names[role].append(column.name)
+    for role, found in names.items():
+        which = counted(len(found), "variable") + (f" ({listed(found)})" if len(names) > 1 else "")
+        if isinstance(role, Coding):
+            yield f"{which}: {role}"
+        elif graded:
+            ties = "" if graded.cut.quantile is None else ", unless the cut is the largest value"
+            yield f"{which}: each is {graded.rule()}; a tie with the cut is inactive{ties}"

@@ -1,0 +1,165 @@
+"""One variable's cells, whatever format they came from: each is a number, a word or missing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from gnisi.tables.wording import shortened
+
+# Compared by `word_key`, so in any letter case. A lone full stop, as SAS and Stata write, is the empty key.
+MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "?"})
+
+_NUMBER = r"[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?"
+NUMBER = {mark: _NUMBER.replace("M", f"[{mark}]") for mark in ".,"}
+_LONGEST_NUMBER = 64
+
+
+def word_key(word: str) -> str:
+    """What spellings of one word have in common: letter case, accents' encoding and a final stop differ."""
+    return unicodedata.normalize("NFKC", word).casefold().strip().rstrip(".").replace("−", "-")
+
+
+def as_number(text: str, decimal: str = ".") -> float | None:
+    """The finite number that `text` spells, if any."""
+    key = word_key(text)
+    if len(key) > _LONGEST_NUMBER or not re.fullmatch(NUMBER[decimal], key):
+        return None
+    number = float(key.replace(",", "."))
+    return number if np.isfinite(number) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Cells as indices into the column's levels: its distinct `numbers` in order, then its distinct `words`.
+
+    A missing cell has index -1. Binary columns have two or three levels however many rows they have, so
+    every decision about a column looks at its levels and their counts.
+    """
+
+    name: str
+    codes: np.ndarray
+    numbers: np.ndarray
+    words: tuple[str, ...] = ()
+
+    @classmethod
+    def from_levels(
+        cls, name: str, codes: np.ndarray, numbers: np.ndarray, texts: dict[int, str], decimal: str = "."
+    ) -> Self:
+        """Merge raw levels that mean the same. Level k is `texts[k]` if given, and else `numbers[k]`."""
+        numbers = numbers.copy()
+        texts = texts | {int(k): str(numbers[k]) for k in np.flatnonzero(np.isinf(numbers))}
+        spellings: dict[str, str] = {}
+        keys = {}
+        for level, text in texts.items():
+            number = as_number(text, decimal)
+            numbers[level] = np.nan if number is None else number
+            if number is None and (key := word_key(text)) not in MISSING_MARKS:
+                spellings[key] = min(text.strip(), spellings.get(key, text.strip()))
+                keys[level] = key
+        known = ~np.isnan(numbers)
+        distinct, index = np.unique(numbers[known] + 0, return_inverse=True)  # Adding 0 turns -0.0 into 0.0.
+        position = {key: k for k, key in enumerate(sorted(spellings), len(distinct))}
+        merged = np.full(len(numbers) + 1, -1, np.min_scalar_type(-len(numbers) - 1))
+        merged[:-1][known] = index
+        merged[list(keys)] = [position[key] for key in keys.values()]
+        return cls(name, merged[codes], distinct, tuple(spellings[key] for key in position))
+
+    @classmethod
+    def from_values(cls, name: str, values: Any) -> Self:
+        """From a one-dimensional array or Series of any type."""
+        import pandas as pd
+
+        try:
+            codes, found = pd.factorize(values)
+        except (TypeError, NotImplementedError):  # Lists and other nested cells are metadata, like any text.
+            codes, found = pd.factorize(np.array([str(value) for value in values], object))
+        levels = np.asarray(found)
+        if levels.dtype.kind in "biuf":
+            # Single precision is kept, so that spike times are binned with their own rounding error.
+            return cls.from_levels(name, codes, levels.astype("f" if levels.dtype == "f" else "d"), {})
+        texts = {
+            k: v.decode(errors="replace") if isinstance(v, bytes) else str(v) for k, v in enumerate(levels)
+        }
+        return cls.from_levels(name, codes, np.full(len(levels), np.nan), texts)
+
+    @classmethod
+    def from_text(cls, name: str, cells: Any, decimal: str) -> Self:
+        """From an Arrow array of strings. Plain numbers are parsed in bulk, and only the rest one by one."""
+        import pyarrow.compute as pc
+
+        encoded = cells.dictionary_encode()
+        levels = pc.utf8_trim_whitespace(encoded.dictionary)
+        plain = pc.match_substring_regex(levels, f"^{NUMBER[decimal]}$").to_numpy(zero_copy_only=False)
+        numbers = np.full(len(levels), np.nan)
+        numbers[plain] = pc.replace_substring(levels.filter(plain), ",", ".").cast("float64").to_numpy()
+        texts = dict(zip(np.flatnonzero(~plain).tolist(), levels.filter(~plain).to_pylist(), strict=True))
+        return cls.from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Column"]) -> Self:
+        """Several columns end to end, under the first one's name."""
+        codes, numbers, texts, start = [], [], {}, 0
+        for part in parts:
+            codes.append(np.where(part.codes < 0, -1, part.codes.astype(int) + start))
+            numbers += [part.numbers, np.full(len(part.words), np.nan)]
+            texts |= dict(enumerate(part.words, start + len(part.numbers)))
+            start += part.levels
+        return cls.from_levels(parts[0].name, np.concatenate(codes), np.concatenate(numbers), texts)
+
+    @property
+    def levels(self) -> int:
+        return len(self.numbers) + len(self.words)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many cells each level has."""
+        return np.bincount(self.codes.astype(int) + 1, minlength=self.levels + 1)[1:]
+
+    @property
+    def observed(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def keys(self) -> list[float | str]:
+        """The levels, in a form that can be compared across columns."""
+        return [*self.numbers.tolist(), *map(word_key, self.words)]
+
+    def label(self, level: int) -> str:
+        """A level as the user would write it."""
+        if level < len(self.numbers):
+            return f"{self.numbers[level]:.12g}"
+        return self.words[level - len(self.numbers)]
+
+    def labels(self) -> list[str]:
+        return [self.label(level) for level in range(self.levels)]
+
+    def values(self) -> np.ndarray:
+        """Each cell's number, or NaN."""
+        return np.concatenate([self.numbers, np.full(len(self.words) + 1, np.nan, self.numbers.dtype)])[
+            self.codes
+        ]
+
+    def keep(self, rows: np.ndarray) -> "Column":
+        """The given rows alone, without the levels that they lack."""
+        return replace(self, codes=self.codes[rows])._without(())
+
+    def marking_missing(self, marks: Iterable[str]) -> "Column":
+        """With the user's own marks for missing, such as 99."""
+        marked = {word_key(mark) if (number := as_number(mark)) is None else number for mark in marks}
+        return self._without([k for k, key in enumerate(self.keys) if key in marked]) if marked else self
+
+    def _without(self, levels: Sequence[int]) -> "Column":
+        kept = self.counts > 0
+        kept[list(levels)] = False
+        codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(self.codes.dtype)[self.codes]
+        split = len(self.numbers)
+        words = tuple(word for word, keep in zip(self.words, kept[split:], strict=True) if keep)
+        return Column(self.name, codes, self.numbers[kept[:split]], words)
+
+    def __str__(self) -> str:
+        return f"'{shortened(self.name)}'"

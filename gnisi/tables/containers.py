@@ -1,0 +1,177 @@
+"""Binary formats, each read by its own library: spreadsheets, Parquet, NumPy and MATLAB."""
+
+import contextlib
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gnisi.tables.columns import Column
+from gnisi.tables.grid import from_rows
+from gnisi.tables.options import Options
+from gnisi.tables.table import Table, check_cells, clean_names, from_frame, from_matrix
+from gnisi.tables.wording import listed, shortened
+from lazygraph.files.text import JOINER, MOST_BYTES, gather_rows, read_bytes
+from lazygraph.support.errors import InputError, LazygraphError, import_extra
+from lazygraph.support.writing import PathLike
+
+MOST_SHEET_CELLS = 50_000_000
+
+_SHEET_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+
+
+def read_spreadsheet(path: PathLike, options: Options) -> Table:
+    """A sheet of an Excel or OpenDocument workbook: by default, the first that is not empty."""
+    from python_calamine import CalamineWorkbook
+
+    with _opened(path, "spreadsheet") as file:
+        _check_archive(file, str(path))
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = book.sheet_names
+        wanted = sheets if options.sheet is None else [_choose(sheets, options.sheet, "sheet", path)]
+        name = next((name for name in wanted if book.get_sheet_by_name(name).height), wanted[0])
+        cells = book.get_sheet_by_name(name)
+        first = cells.start[0] + 1 if cells.start else 1
+        records = [JOINER.join(map(_cell_text, row)) for row in cells.to_python()]
+    source = f"{path}, sheet '{shortened(name)}'"
+    table = from_rows(gather_rows(enumerate(records, first), source), source, options)
+    others = [other for other in sheets if other != name]
+    skipped = (f"other sheets (choose one with --sheet): {listed(others)}",) if others else ()
+    return replace(table, skipped=table.skipped + skipped)
+
+
+def read_parquet(path: PathLike, options: Options) -> Table:
+    """Only the picked columns are decoded. A pandas index is metadata."""
+    import pyarrow.parquet as pq
+
+    source = str(path)
+    with _opened(path, "Parquet") as file:
+        parquet = pq.ParquetFile(file)
+        rows, stored = parquet.metadata.num_rows, parquet.schema_arrow.names
+        index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if options.variables_in_rows:
+            check_cells(source, rows, len(stored))
+            return from_frame(parquet.read(use_threads=False).to_pandas(), source, options)
+    names = clean_names(stored)
+
+    def load(at: Sequence[int]) -> list[Column]:
+        check_cells(source, rows, len(at))
+        with _damage_named(path, "Parquet"):
+            data = parquet.read([stored[k] for k in at], use_threads=False)
+            data.validate(full=True)
+            if data.num_rows != rows:
+                raise ValueError("it has another number of rows than it says")
+            return [Column.from_values(names[k], data[stored[k]].to_numpy()) for k in at]
+
+    return Table(
+        source, names, rows, load, annotations=frozenset(k for k, n in enumerate(stored) if n in index)
+    )
+
+
+def read_numpy(path: PathLike, options: Options) -> Table:
+    """An .npy file, or one array of an .npz file. Nothing is ever unpickled."""
+    with _opened(path, "NumPy") as file:
+        if not file.getvalue().startswith((np.lib.format.MAGIC_PREFIX, b"PK")):
+            raise ValueError("it does not start as one")
+        _check_archive(file, str(path))
+        loaded = np.load(file, allow_pickle=False)
+        if not isinstance(loaded, np.ndarray):
+            return _from_arrays(dict(loaded), path, options)
+    if loaded.dtype.names and loaded.ndim == 1:
+        import pandas as pd
+
+        return from_frame(pd.DataFrame(loaded), str(path), options)
+    return from_matrix(loaded, str(path), options)
+
+
+def read_matlab(path: PathLike, options: Options) -> Table:
+    """A matrix of a MATLAB file of any version."""
+    pymatreader = import_extra("pymatreader", "matlab")
+    with _opened(path, "MATLAB"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About objects that it cannot rebuild, none of which is a matrix.
+        contents = pymatreader.read_mat(str(path))
+    return _from_arrays(dict(_flattened(contents)), path, options)
+
+
+def _from_arrays(arrays: dict[str, Any], path: PathLike, options: Options) -> Table:
+    """The file's one matrix, or the chosen one. A lone list of as many texts as variables names them."""
+    matrices = [name for name, value in arrays.items() if np.ndim(value) == 2 and value.dtype.kind in "biuf"]
+    if not matrices:
+        raise InputError(f"{path} holds no matrix of numbers; it holds {listed(arrays) or 'nothing'}")
+    if options.sheet is None and len(matrices) > 1:
+        shapes = (f"{name} {arrays[name].shape}" for name in matrices)
+        raise InputError(f"{path} holds several matrices: {listed(shapes)}. Choose one with --sheet NAME")
+    name = _choose(matrices, options.sheet or matrices[0], "matrix", path)
+    shape = (arrays[name].shape[0 if options.variables_in_rows else 1],)
+    texts = [key for key, value in arrays.items() if value.shape == shape and value.dtype.kind == "U"]
+    naming = texts[0] if len(texts) == 1 else None
+    table = from_matrix(
+        arrays[name], f"{path}, matrix '{shortened(name)}'", options, arrays.get(naming or "")
+    )
+    return replace(table, notes=table.notes + ((f"names from '{shortened(naming)}'",) if naming else ()))
+
+
+def _flattened(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The arrays in nested MATLAB structs, under dotted names. A cell array of text counts as an array."""
+    for name, value in struct.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+            yield prefix + name, np.array(value, str)
+        elif hasattr(value, "shape"):
+            yield prefix + name, value
+
+
+def _choose(names: Sequence[str], wanted: str, what: str, path: PathLike) -> str:
+    if wanted not in names:
+        raise InputError(f"{path} has no {what} named {wanted!r}; it has {listed(names)}")
+    return wanted
+
+
+def _cell_text(cell: object) -> str:
+    """A spreadsheet stores every number as a float, but a header's 2020 must not become 2020.0."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).replace(JOINER, " ")
+
+
+def _check_archive(file: io.BytesIO, source: str) -> None:
+    """Refuse a zip archive that unpacks past the limit, or a sheet that spans too many cells to lay out."""
+    if file.getvalue().startswith(b"PK"):
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 2 * MOST_BYTES:
+                raise InputError(f"{source} unpacks to more than {2 * MOST_BYTES // 2**30} GiB, the limit")
+            for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+                with archive.open(name) as sheet:
+                    corner = _SHEET_EXTENT.search(sheet.read(4096))
+                letters, rows = corner.groups() if corner else (b"", b"0")
+                if int(rows) * sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])) > MOST_SHEET_CELLS:
+                    raise InputError(
+                        f"{source} has a sheet that reaches cell {letters.decode()}{int(rows)}, past the "
+                        f"limit of {MOST_SHEET_CELLS:,} cells. Delete stray cells, or save the table as CSV"
+                    )
+    file.seek(0)
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike, kind: str) -> Iterator[io.BytesIO]:
+    file = io.BytesIO(read_bytes(path))
+    with _damage_named(path, kind):
+        yield file
+
+
+@contextlib.contextmanager
+def _damage_named(path: PathLike, kind: str) -> Iterator[None]:
+    """These libraries fail in every way on a damaged file, Rust panics (no `Exception`) included."""
+    try:
+        yield
+    except (LazygraphError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:
+        reason = shortened(str(error), 160) or type(error).__name__
+        raise InputError(
+            f"cannot read {path} as a {kind} file ({reason}). Save it again, or as CSV"
+        ) from error

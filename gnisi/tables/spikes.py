@@ -1,0 +1,92 @@
+"""Spike times in long form, one row a spike, to a table with one row a time bin."""
+
+import re
+
+import numpy as np
+
+from gnisi.tables.columns import Column
+from gnisi.tables.table import MOST_CELLS, Table, clean_names
+from gnisi.tables.wording import counted, listed
+from lazygraph.support.errors import InputError
+
+_TIME = re.compile(r"time|^t$|^t[ _(]|^m?s$|^sec", re.IGNORECASE)
+_UNIT = re.compile(r"unit|neuron|cluster|channel|cell|electrode|^id$", re.IGNORECASE)
+_TRIAL = re.compile(r"trial|sweep|repeat|session", re.IGNORECASE)
+
+
+def looks_like_spikes(table: Table) -> bool:
+    return len(table.names) <= 4 and all(any(map(name.search, table.names)) for name in (_TIME, _UNIT))
+
+
+def bin_index(times: np.ndarray, width: float) -> np.ndarray:
+    """The k with k × width <= time < (k + 1) × width, as the decimal numbers that were written would give.
+
+    A time on a boundary can fall just short of it in binary: 0.58 / 0.02 is 28.999999999999996. So a
+    quotient within its own rounding error of a whole number counts as that number.
+
+    >>> bin_index(np.array([0.0, 0.579999, 0.58]), 0.02)
+    array([ 0., 28., 29.])
+    """
+    quotient = times.astype(float) / width
+    error = (np.finfo(times.dtype).eps / 2 + 2 * np.finfo(float).eps) * np.abs(quotient)
+    return np.floor(quotient + error)
+
+
+def bin_spikes(table: Table, width: float) -> Table:
+    """A unit is active in a bin where it fires at least once."""
+    units, times = _units_and_times(table)
+    for column, unusable in ((units, units.codes < 0), (times, np.isnan(times.values()))):
+        if unusable.any():
+            where = table.locate(int(unusable.argmax()))
+            raise InputError(
+                f"{table.source}, {where}: this spike has no usable {column}. Correct or delete it"
+            )
+    with np.errstate(over="ignore", invalid="ignore"):
+        bins = bin_index(times.values(), width)
+        # A clock that started long before the recording would add a stretch of silence that never was.
+        first = 0 if 0 <= bins.min() <= 0.1 * bins.max() else bins.min()
+        span = bins.max() - first + 1
+    if not span * units.levels <= MOST_CELLS:
+        raise InputError(
+            f"{table.source}: bins of width {width:g} give {span:.3g} rows of {units.levels:,} units, past "
+            f"the limit of {MOST_CELLS:,} cells. The width has the same unit as the times: widen it"
+        )
+    active = np.zeros((units.levels, int(span)), np.int8)
+    active[units.codes, (bins - first).astype(int)] = 1
+    names = clean_names(units.labels())
+    merged = table.rows - np.count_nonzero(active)
+    unused = [name for name in table.names if name not in (units.name, times.name) and name]
+    note = (
+        f"{counted(table.rows, 'spike')} in half-open bins of width {width:g} from {times} = "
+        f"{first * width:g}; {merged:,} share a bin with another of their unit"
+    )
+    return Table(
+        table.source,
+        names,
+        int(span),
+        lambda at: [Column.from_values(names[k], active[k]) for k in at],
+        notes=(*table.notes, note),
+        skipped=table.skipped + ((f"columns beside unit and time: {listed(unused)}",) if unused else ()),
+        bin_width=width,
+    )
+
+
+def _units_and_times(table: Table) -> tuple[Column, Column]:
+    names = table.names
+    if trials := [name for name in names if _TRIAL.search(name) and not _TIME.search(name)]:
+        raise InputError(
+            f"{table.source}: binning would lay the values of '{listed(trials)}' on top of each other. "
+            "Give times on one continuous clock, without that column"
+        )
+    times = [k for k, name in enumerate(names) if _TIME.search(name)]
+    units = [k for k, name in enumerate(names) if _UNIT.search(name) and k not in times]
+    if len(times) == 1 and (len(units) == 1 or len(names) == 2):
+        unit, time = table.load([units[0] if units else 1 - times[0], times[0]])
+    elif len(names) == 2:
+        unit, time = sorted(table.load([0, 1]), key=lambda column: len(column.numbers))
+    else:
+        raise InputError(
+            f"{table.source}: a bin width needs one row a spike, with columns named unit and time; "
+            f"this has {listed(names)}"
+        )
+    return unit, time
