@@ -1,1 +1,3 @@
 """Reading networks from files, and writing them."""
+
+FORMATS = ("edges", "matrix", "gml", "graphml", "pajek", "mtx", "dot")

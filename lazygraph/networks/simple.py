@@ -43,6 +43,7 @@ class Listing:
     node_data: Sequence[Attributes] = ()  # One a node, or none at all.
     edge_data: Mapping[str, np.ndarray] = field(default_factory=dict)  # Columns; None marks a gap.
     notes: tuple[str, ...] = ()
+    weight: str = "weight"  # The column that weighs the entries, unless the user names another.
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,11 @@ def simplify(
     isolated = count - len(np.unique(edges))
     notes = (*listing.notes, *weight_notes, *_describe(treatment, listing.directed, direction, isolated))
     edge_data = {name: values[chosen] for name, values in listing.edge_data.items()}
+    for name in [name for name in edge_data if str(name).casefold() == "weight"]:
+        if (
+            weight is not None and str(weight).casefold() != "weight"
+        ):  # Or a later fit would weigh by it after all.
+            edge_data["unused_weight"] = edge_data.pop(name)
     return SimpleGraph(tuple(listing.nodes), edges, treatment, notes, listing.node_data, edge_data)
 
 
@@ -214,7 +220,7 @@ def _weigh(
     """Each entry's strength, whether it is strong enough to count, and a note on both."""
     if least is not None and not (isinstance(least, numbers.Real) and 0 <= least < math.inf):
         raise InputError(f"the minimum weight must be a number, at least 0; got {least!r}")
-    wanted = "weight" if weight is None else weight
+    wanted = listing.weight if weight is None else weight
     folded = {str(name).casefold(): name for name in listing.edge_data}
     name = wanted if wanted in listing.edge_data else folded.get(str(wanted).casefold())
     if weight is False or name is None:
@@ -248,7 +254,7 @@ def _weights(listing: Listing, name: Any) -> np.ndarray:
             u, v = (listing.nodes[end] for end in listing.pairs[k])
             raise InputError(
                 f"the edge from {u!r} to {v!r} has {name} {value!r}, which is not a number: "
-                "correct it, or ignore weights (weight=False, or --unweighted)"
+                "correct it, or give the attribute another name"
             ) from error
     return weights
 

@@ -1,16 +1,18 @@
 """Charts of estimates and of draws from chains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from lazygraph.plots.figures import BLUE, INK, PALETTE, VERMILION, new_axes, plain
+from lazygraph.plots.figures import BLUE, INK, PALETTE, VERMILION, new_axes, new_figure, plain
 from lazygraph.support.errors import InputError
 
 # More stretches of a chain than this would share pixels.
 STRETCHES = 800
+MOST_ROWS = 50
 
 
 def bars(
@@ -91,6 +93,18 @@ def trace(draws: ArrayLike, label: str = "", ax: Axes | None = None) -> Axes:
     ax.margins(x=0)
     ax.set(xlabel="draw", ylabel=plain(label))
     return ax
+
+
+def overview(variables: Mapping[str, ArrayLike]) -> Figure:
+    """A row for each variable, whose draws are shaped (chains, draws): its trace, then its histogram."""
+    if not 1 <= len(variables) <= MOST_ROWS:
+        raise InputError(f"a figure has room for 1 to {MOST_ROWS} variables; got {len(variables):,}")
+    figure = new_figure(9, 0.4 + 1.9 * len(variables))
+    rows = figure.subplots(len(variables), 2, squeeze=False, width_ratios=[3, 2])
+    for (name, draws), (left, right) in zip(variables.items(), rows, strict=True):
+        trace(draws, name, left)
+        histogram(draws, name, right)
+    return figure
 
 
 def _chains(draws: ArrayLike) -> np.ndarray:

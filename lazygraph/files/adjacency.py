@@ -1,0 +1,157 @@
+"""Adjacency matrices in delimited text, with names above, beside, on both sides or on neither."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lazygraph.files.cells import MISSING, is_word, number
+from lazygraph.files.header import titled_ends
+from lazygraph.files.nodes import brief
+from lazygraph.files.text import JOINER, Rows
+from lazygraph.networks.simple import Listing, counted, matrix_listing
+from lazygraph.support.errors import InputError
+
+# An edge list seldom has more columns of numbers than two ends, a weight and a time.
+WIDEST_LIST = 4
+
+
+def is_matrix(rows: Rows, source: str, header: bool | None) -> bool:
+    """Whether the rows are a matrix, even a broken one, rather than an edge list."""
+    above, beside = _margins(rows, header)
+    width = _width(rows)
+    size = width - beside
+    sample = [rows[k][beside:][:60] for k in range(above, min(len(rows), 60))]
+    values = [number(cell) for row in sample for cell in row if cell.lower() not in MISSING]
+    numeric = values.count(None) <= 0.15 * len(values)
+    square = len(rows) - above == size
+    if above and beside and square and numeric and _same(rows[0][-size:], _side(rows, above)):
+        return True
+    if len(rows) == 1 and width > WIDEST_LIST:
+        return True
+    if not numeric or not values or (above and titled_ends(rows[0])):
+        return False
+    binary = set(values) <= {0, 1, None}
+    if not square:
+        repeats = len(set(_side(rows, above))) < len(rows) - above
+        return size > 2 and (
+            binary or (size > WIDEST_LIST and not (repeats and (beside or len(rows) > 2 * size)))
+        )
+    if size > WIDEST_LIST or (binary and (size > 2 or not beside)):
+        return True
+    if any(len(row) != size for row in sample):
+        return False
+    cells = np.array([[number(cell) or 0 for cell in row] for row in sample])
+    symmetric, hollow = (cells == cells.T).all(), not cells.diagonal().any()
+    if (symmetric and hollow) or (size > 2 and (cells[:, :2] % 1).any()):
+        return True
+    if size > 2 and (symmetric or hollow or size == WIDEST_LIST):
+        raise InputError(
+            f"{source} could be a {size} by {size} matrix or a list of {size} edges: "
+            "say which with --format matrix or --format edges (format= in Python)"
+        )
+    return False
+
+
+def read_matrix(rows: Rows, source: str, header: bool | None) -> Listing:
+    """The network whose adjacency matrix is `rows`. An empty cell is a zero, and so is NA on the diagonal."""
+    above, beside = _margins(rows, header)
+    size = _width(rows) - beside
+    if len(rows) - above != size:
+        raise InputError(
+            f"{source}, line {rows.lines[-1]}: an adjacency matrix is square, but this ends after "
+            f"{counted(len(rows) - above, 'row')} of {size:,} columns. "
+            "For an edge list, pass --format edges"
+        )
+    names, position = _names(rows, source, above, beside)
+    targets, weights, blanks = [], [], 0
+    known: dict[str, float | None] = {"": 0.0}
+    for k in range(size):
+        cells, place = rows[above + k][beside:], f"{source}, line {rows.lines[above + k]}"
+        if len(cells) != size:
+            raise InputError(f"{place}: this row of the matrix has {len(cells):,} cells, not {size:,}")
+        if cells[position[k]].lower() in MISSING:
+            cells[position[k]] = "0"
+        blanks += cells.count("")
+        known = {cell: known[cell] if cell in known else number(cell) for cell in {"", *cells}}
+        values = np.array([known[cell] for cell in cells], float)
+        if np.isnan(values).any():
+            j = int(np.isnan(values).argmax())
+            raise InputError(
+                f"{place}, column {j + beside + 1}: {brief(cells[j])} is not a number; 0 is no edge"
+            )
+        targets.append(np.flatnonzero(values))
+        weights.append(values[targets[-1]])
+    sources = np.repeat(position, list(map(len, targets)))
+    matrix = sparse.coo_array((np.concatenate(weights), (sources, np.concatenate(targets))), (size, size))
+    notes = (f"Took {counted(blanks, 'empty cell')} as no edge.",) if blanks else ()
+    return replace(matrix_listing(matrix, names), notes=notes)
+
+
+def _width(rows: Rows) -> int:
+    """The commonest length of a row; the longer one in a tie, since a header may lack its corner."""
+    widths = Counter(record.count(JOINER) + 1 for record in rows.records[:60])
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _side(rows: Rows, above: int) -> list[str]:
+    return [record.partition(JOINER)[0].strip() for record in rows.records[above:]]
+
+
+def _same(top: list[str], side: list[str]) -> bool:
+    return sorted(map(str.casefold, top)) == sorted(map(str.casefold, side))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(k + start) for k in range(len(cells))] for start in (0, 1))
+
+
+def _wordy(cells: list[str]) -> bool:
+    """Whether most cells are names rather than values."""
+    return 2 * sum(map(is_word, cells)) > len(cells)
+
+
+def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
+    """How many rows of names lie above the cells, and how many columns of them beside: 0 or 1 of each."""
+    top, width, side = rows[0], _width(rows), _side(rows, 1)
+    if header is not False and side:
+        cornerless = len(top) == width - 1
+        cornered = not top[0] or (len(side) == width - 1 and (header or is_word(top[0])))
+        if (cornerless or cornered) and (_same(top[not cornerless :], side) or _counts_up(side)):
+            return 1, 1
+    if header is None:
+        # pandas heads unnamed columns with their numbers. With three, a zero diagonal must bear that out.
+        numbered = len(side) == width and _counts_up(top)
+        hollow = (
+            width == 3 and numbered and all(number("".join(rows[k + 1][k : k + 1])) == 0 for k in range(3))
+        )
+        header = bool(side) and (_wordy(top[1:] or top) or (numbered and width > 3) or hollow)
+    return int(header), int(width > 1 and _wordy(_side(rows, header)))
+
+
+def _names(rows: Rows, source: str, above: int, beside: int) -> tuple[Sequence[Hashable], list[int]]:
+    """The nodes, and the position among them of each row."""
+    size = len(rows) - above
+    top = rows[0][-size:] if above else None
+    side = _side(rows, above) if beside else None
+    if above and len(rows[0]) not in (size, size + beside):
+        raise InputError(f"{source}, line {rows.lines[0]}: there are {len(rows[0])} names for {size} columns")
+    for names in filter(None, (top, side)):
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{source}: {count} nodes are named {brief(name)}: give each its own name")
+    if top and side and _same(top, side):
+        spell = str if set(top) == set(side) else str.casefold
+        index = {spell(name): k for k, name in enumerate(top)}
+        if len(index) == size:
+            return top, [index[spell(name)] for name in side]
+    if top and side and _counts_up([name.lstrip("VX") for name in top]):  # R's names for unnamed columns.
+        top = None
+    if top and side and not _counts_up(side):
+        k = next(k for k, name in enumerate(side) if name not in set(top))
+        raise InputError(
+            f"{source}, line {rows.lines[above + k]}: no column is named {brief(side[k])}, as this row is"
+        )
+    return top or side or range(size), list(range(size))

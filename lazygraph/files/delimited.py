@@ -1,0 +1,63 @@
+"""Delimited text, which holds either an edge list or an adjacency matrix."""
+
+import re
+import unicodedata
+from dataclasses import replace
+
+from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
+from lazygraph.files.edge_list import read_edge_list, read_networkx_list
+from lazygraph.files.nodes import brief
+from lazygraph.files.text import JOINER, SEPARATORS, Rows, split_rows
+from lazygraph.networks.simple import Listing, counted
+from lazygraph.support.errors import InputError
+
+# `#python` may be a name, so a sign starts a comment for certain only when no word is attached to it.
+_COMMENT = re.compile(r"^ *+(?:(?:[#%]++|//)(?:[ \t=*-].*)?|```\w*)$", re.M)
+_REMARK = re.compile(r'("[^"\n]*")|^#.*|(?<=\s)#(?!\w).*', re.M)
+_HASHTAGS = re.compile(r"^#\w[^\s,;|]*+([ \t,;|]++)#\w", re.M)
+_NETWORKX = re.compile(r"\s*\S+[ \t]\S+[ \t]\{('.*)?\}$", re.M)
+
+
+def read_delimited(
+    text: str, source: str, format: str | None, header: bool | None, separator: str | None
+) -> Listing:
+    """The network in `text`. An option that is None is found from the text."""
+    if separator is not None and (len(separator) != 1 or separator in '"\n\r\0'):
+        raise InputError(f"the separator must be one character, such as ';'; got {separator!r}")
+    # Names that differ only in how an accent or a space is stored are one name.
+    text = _COMMENT.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
+    if format != "matrix" and _NETWORKX.match(text):
+        return read_networkx_list(text, source)
+    rows = _without_empty_columns(_split(text, source, separator))
+    if format == "matrix" or (format is None and is_matrix(rows, source, header)):
+        kind, listing = "an adjacency matrix", read_matrix(rows, source, header)
+    else:
+        kind, listing = "an edge list", read_edge_list(rows, source, header)
+    notes = [f"Read as {kind}, separated by {SEPARATORS.get(rows.separator, repr(rows.separator))}."]
+    if titles := [title for title in rows.titles if title not in listing.nodes]:
+        notes.append(f"Skipped {counted(len(titles), 'line')} above the table, starting {brief(titles[0])}.")
+    return replace(listing, notes=(*notes, *listing.notes))
+
+
+def _split(text: str, source: str, separator: str | None) -> Rows:
+    """Between spaces, # starts a remark that runs to the end of the line, unless the names are hashtags."""
+    if tags := _HASHTAGS.search(text):
+        separator = separator or tags[1].strip(" ")[:1] or " "
+        if separator == " ":
+            return replace(split_rows(re.sub(" +", "\t", text), source, "\t"), separator=" ")
+    rows = split_rows(text, source, separator)
+    if rows.separator == " " and "#" in text:
+        rows = split_rows(_REMARK.sub(lambda match: match[1] or "", text), source, " ")
+    return rows
+
+
+def _without_empty_columns(rows: Rows) -> Rows:
+    """A spreadsheet saves empty columns. Those inside a square table stay, as they may be isolated nodes."""
+    top = rows[0]
+    empty = {k for k, cell in enumerate(top) if not cell}
+    for row in rows:
+        empty -= {k for k, cell in enumerate(row) if cell}
+        if not empty or len(top) == len(rows) > WIDEST_LIST:
+            return rows
+    kept = [JOINER.join(cell for k, cell in enumerate(row) if k not in empty) for row in rows]
+    return replace(rows, records=kept)
