@@ -1,6 +1,7 @@
 """What the two commands share: common options, and errors without tracebacks."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,6 +29,8 @@ def run_command(package: str, description: str, names: Sequence[str], argv: Sequ
         sub.add_argument("--threads", type=int, help="how many threads to use (default: one a core)")
         sub.add_argument("--cluster", metavar="ADDRESS", help="run parallel work on this Dask scheduler")
         sub.set_defaults(run=module.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(argv)
     try:
         with workers(args.threads, cluster=args.cluster):

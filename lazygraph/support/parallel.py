@@ -3,8 +3,9 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 from lazygraph.support.errors import InputError, import_extra, whole_number
@@ -12,7 +13,7 @@ from lazygraph.support.errors import InputError, import_extra, whole_number
 A = TypeVar("A")
 B = TypeVar("B")
 
-_threads: ContextVar[int] = ContextVar("threads", default=-1)
+_threads: ContextVar[int] = ContextVar("threads", default=0)
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
@@ -49,8 +50,8 @@ def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool 
     """`[function(item) for item in items]`, side by side. A map inside another runs serially.
 
     `function` may run in another process, so it returns its results and changes nothing shared. Work that
-    writes into shared arrays, or is too short to send away, passes `local=True` and stays on threads.
-    Starting the threads costs about 10 ms.
+    writes into shared arrays, or is too short to send away, passes `local=True`. That stays on threads, and
+    skips joblib, which looks for results only every 10 ms.
     """
     items = list(items)
     client = None if local else _client.get()
@@ -58,17 +59,25 @@ def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool 
         return [function(item) for item in items]
     import joblib
 
-    stop = threading.Event()
-    if client is None:
-        config = joblib.parallel_config("threading", n_jobs=_threads.get())
-    else:
-        config = joblib.parallel_config("dask", n_jobs=-1, client=client)
-    try:
-        with config:
-            shared = stop if client is None else None
-            return joblib.Parallel(batch_size=1)(joblib.delayed(_run)(function, x, shared) for x in items)
-    finally:
-        stop.set()
+    stop, threads = threading.Event(), _threads.get() or _cores()
+    with contextlib.ExitStack() as stack:
+        pool = stack.enter_context(ThreadPoolExecutor(threads)) if local else None
+        stack.callback(stop.set)
+        if pool is not None:
+            return list(pool.map(lambda item: _run(function, item, stop), items))
+        if client is None:
+            stack.enter_context(joblib.parallel_config("threading", n_jobs=threads))
+        else:
+            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, client=client))
+        shared = stop if client is None else None
+        return joblib.Parallel(batch_size=1)(joblib.delayed(_run)(function, x, shared) for x in items)
+
+
+@cache
+def _cores() -> int:
+    import joblib
+
+    return joblib.cpu_count()  # Unlike the standard library's count, it heeds a container's quota.
 
 
 def checkpoint() -> None:
