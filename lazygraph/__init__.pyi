@@ -14,6 +14,7 @@ from .inference.posterior import ConvergenceWarning as ConvergenceWarning
 from .inference.simulation import importance as importance
 from .inference.simulation import simulate as simulate
 from .networks.comparison import compare as compare
+from .networks.family import Family as Family
 from .networks.fitting import fit as fit
 from .programs.continuous import Beta as Beta
 from .programs.continuous import Dirichlet as Dirichlet

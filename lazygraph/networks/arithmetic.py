@@ -1,0 +1,59 @@
+"""What both samplers' kernels share: random numbers, and an exp and a log that LLVM can vectorise."""
+
+import functools
+import math
+
+import numpy as np
+
+from lazygraph.programs.noise import normal_at, root_key, uniform_at
+from lazygraph.support.jit import kernel
+from lazygraph.support.seeds import Seed
+
+# These kernels allocate nothing, so they need no reference counts. Sums may be reordered, and so vectorised.
+entry = functools.partial(kernel, _nrt=False, no_cfunc_wrapper=True, fastmath={"contract", "reassoc", "nsz"})
+inner = functools.partial(entry, no_cpython_wrapper=True)  # Called from other kernels only.
+_exact = functools.partial(inner, fastmath={"contract"}, forceinline=True)
+
+_LOG_2 = math.log(2)
+_ROUNDER = 1.5 * 2.0**52  # Adding this rounds to a whole number, which lands in the low bits.
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+def stream(seed: Seed) -> np.ndarray:
+    """The state of a kernel's random numbers: a key and a counter."""
+    return np.array([root_key(seed), 0])
+
+
+@_exact
+def uniform(state: np.ndarray) -> float:
+    state[1] += 1
+    return uniform_at(state[0], state[1])
+
+
+@_exact
+def normal(state: np.ndarray) -> float:
+    state[1] += 1
+    return normal_at(state[0], state[1])
+
+
+@_exact
+def quick_exp(x: float) -> float:
+    """exp(x) to 12 digits. It saturates at exp(±708)."""
+    x = -708.0 if x < -708.0 else 708.0 if x > 708.0 else x
+    rounded = x * (1 / _LOG_2) + _ROUNDER
+    r = x - (rounded - _ROUNDER) * _LOG_2
+    tail = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800))))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * tail)))))
+    return series * np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
+
+
+@_exact
+def quick_log(x: float) -> float:
+    """log(x) to 12 digits, for positive x: x = m 2^k with m near 1, and log m = 2 atanh((m − 1) / (m + 1))."""
+    bits = np.float64(x).view(np.int64)
+    k = (bits - _ROOT_HALF_BITS) >> 52
+    m = np.int64(bits - (k << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    t = s * s
+    series = 2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7 + t * (2 / 9 + t * (2 / 11 + t * (2 / 13))))))
+    return np.int32(k) * _LOG_2 + s * series

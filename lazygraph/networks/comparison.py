@@ -1,0 +1,218 @@
+"""Rank families on one network."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import softmax
+
+from lazygraph.networks.families import FAMILIES
+from lazygraph.networks.family import Family
+from lazygraph.networks.fitting import as_family, as_plan, fit_family, too_large
+from lazygraph.networks.held_out import Skill, folds, skill, stacking_weights
+from lazygraph.networks.network import Network
+from lazygraph.networks.posterior import Plan
+from lazygraph.networks.prediction import Predictor
+from lazygraph.networks.results import Fit, describe
+from lazygraph.networks.simple import simplify
+from lazygraph.support.blas import serial_blas
+from lazygraph.support.errors import InputError
+from lazygraph.support.parallel import parallel_map
+from lazygraph.support.progress import Progress
+from lazygraph.support.seeds import Seed, generator
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SLIGHT = math.log(3)  # Odds below 3 to 1 decide nothing, however exactly they are known.
+_REFIT = 0.4  # The share of the effort for each fit with edges hidden.
+
+
+def compare(
+    graph: Any,
+    families: Iterable[str | type[Family]] | None = None,
+    seed: Seed = None,
+    *,
+    effort: float = 1.0,
+) -> "Comparison":
+    """Fit each family, and rank them by evidence and by how well they find hidden edges.
+
+    `families` are names or `Family` subclasses, simplest first; the default is all the built-in ones.
+    `graph` and `effort` are as for `fit`.
+
+    >>> import networkx as nx, lazygraph as lg
+    >>> lg.compare(nx.barbell_graph(12, 0), ["erdos-renyi", "blocks"], seed=0).best
+    'blocks'
+    """
+    candidates, plan, simple = _candidates(families), as_plan(seed, 4, effort), simplify(graph)
+    network = Network(len(simple.nodes), simple.edges)
+    left_out = {f.name: reason for f in candidates if (reason := too_large(f, network.size))}
+    if not (entered := [family for family in candidates if family.name not in left_out]):
+        raise InputError(
+            "no family can be fitted: " + "; ".join(f"{k}: {why}" for k, why in left_out.items())
+        )
+    splits = folds(network, generator(plan.part(0).seed))
+
+    def own_plan(family: type[Family]) -> Plan:
+        return plan.named(family.name)  # So that a family's figures do not depend on its rivals.
+
+    def study(family: type[Family]) -> Fit:
+        with serial_blas():
+            result = fit_family(family, simple, network, own_plan(family).part(0))
+            _ = result.evidence, result.checks
+        progress.advance(3 * max(len(splits), 1))
+        return result
+
+    def predict(job: tuple[type[Family], dict[str, Any], int]) -> np.ndarray:
+        family, choice, k = job
+        with serial_blas():
+            posterior = family.infer(
+                splits[k].network, choice, own_plan(family).part(1 + k, _REFIT, chains=2)
+            )
+        progress.advance()
+        return posterior.probability(*splits[k].pairs).mean(axis=0)
+
+    with Progress(len(entered) * (3 * max(len(splits), 1) + len(splits)), "comparing families") as progress:
+        fits = parallel_map(study, entered[::-1])[::-1]  # The slowest start first.
+        jobs = [(f, fit.choice, k) for f, fit in zip(entered, fits, strict=True) for k in range(len(splits))]
+        predictions = iter(parallel_map(predict, jobs))
+    skills = [skill(splits, [next(predictions) for _ in splits]) for _ in fits] if splits else []
+    return Comparison(fits, skills, left_out)
+
+
+def _candidates(families: Any) -> list[type[Family]]:
+    if families is None:
+        return list(FAMILIES.values())
+    if isinstance(families, str) or not isinstance(families, Iterable):
+        raise InputError(f"families must be a list of names or Family subclasses; got {families!r:.80}")
+    chosen = list(dict.fromkeys(map(as_family, families)))
+    names = [family.name for family in chosen]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"compare needs at least one family, and a different name for each; got {names}")
+    return chosen
+
+
+class Comparison(Predictor):
+    """Families ranked on one network.
+
+    `best` has the highest evidence, unless a simpler family cannot be told from that one. `tied` are the
+    others that cannot be. `fits` holds each family's `Fit`, and `left_out` why any has none.
+    """
+
+    def __init__(self, fits: list[Fit], skills: list[Skill], left_out: dict[str, str]) -> None:
+        self.simple, self.network, self.left_out = fits[0].simple, fits[0].network, left_out
+        names = [fit.family for fit in fits]
+        values, errors = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
+        top = values.argmax()
+        close = values[top] - values <= _SLIGHT + 2 * np.hypot(errors, errors[top])
+        self.best, *tied = (name for name, is_close in zip(names, close, strict=True) if is_close)
+        self.tied = tuple(tied)
+        order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
+        self.fits = {names[k]: fits[k] for k in order}
+        self._skills = dict(zip(names, skills, strict=False))
+        self._probabilities = dict(zip(names, softmax(values).tolist(), strict=True))
+        self.weights = self._probabilities
+        if skills:
+            self.weights = dict(zip(names, stacking_weights(skills, _prior(values)).tolist(), strict=True))
+
+    @property
+    def adequate(self) -> bool:
+        """Whether some family passes every predictive check."""
+        return not all(map(_failures, self.fits.values()))
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """One row for each family: `best`, and then the rest by evidence."""
+        import pandas as pd
+
+        rows = []
+        for name, fit in self.fits.items():
+            found = self._skills.get(name)
+            rows.append(
+                {
+                    "family": name,
+                    "log_evidence": fit.evidence.log_evidence,
+                    "stderr": fit.evidence.stderr,
+                    "probability": self._probabilities[name],
+                    "auc": found.auc if found else math.nan,
+                    "auc_stderr": found.auc_stderr if found else math.nan,
+                    "held_out": found.log_lift if found else math.nan,
+                    "weight": self.weights[name],
+                    "failed_checks": ", ".join(_failures(fit)),
+                }
+            )
+        return pd.DataFrame(rows)
+
+    @property
+    def verdict(self) -> str:
+        """The ranking and the checks, in a few sentences."""
+        return " ".join(filter(None, [self._on_evidence(), self._on_hidden_edges(), self._on_checks()]))
+
+    def _on_evidence(self) -> str:
+        best, *others = self.fits.values()
+        if self.tied:
+            rivals = _listed([self.best, *self.tied])
+            return (
+                f"Cannot tell {rivals} apart: their evidence is too close, and {self.best} is the simplest."
+            )
+        if not others:
+            return f"Only {self.best} was fitted."
+        lead = best.evidence.log_evidence - others[0].evidence.log_evidence
+        error = math.hypot(best.evidence.stderr, others[0].evidence.stderr)
+        return (
+            f"The family {self.best} explains the network best: its log evidence is {lead:,.1f} ± {error:,.1f} "
+            f"above that of {others[0].family}."
+        )
+
+    def _on_hidden_edges(self) -> str:
+        if not self._skills:
+            return ""
+        rival = max(self._skills, key=lambda name: self._skills[name].auc)
+        theirs, ours = self._skills[rival], self._skills[self.best]
+        lead = Skill(theirs.rank - ours.rank, theirs.lift / ours.lift)
+        if lead.auc <= 2 * lead.auc_stderr:
+            return ""
+        return (
+            f"But {rival} finds hidden edges better, with an AUC of {theirs.auc:.3f} against {ours.auc:.3f}."
+        )
+
+    def _on_checks(self) -> str:
+        failed = _failures(self.fits[self.best])
+        if not failed:
+            return f"Networks simulated from {self.best} have degrees, triangles and path lengths like this one's."
+        if not self.adequate:
+            return f"No family fits: each fails a predictive check, and {self.best} misses the {_listed(failed)}."
+        passing = _listed([name for name, fit in self.fits.items() if not _failures(fit)])
+        return f"Networks simulated from {self.best} miss the {_listed(failed)}; those from {passing} do not."
+
+    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        used = {name: weight for name, weight in self.weights.items() if weight > 0.002}
+        each = [self.fits[name].probability(sources, targets) for name in used]
+        return np.average(each, axis=0, weights=list(used.values()))
+
+    def prominence(self) -> np.ndarray:
+        return self.fits[max(self.weights, key=self.weights.__getitem__)].prominence()
+
+    def __str__(self) -> str:
+        decimals = {"log_evidence": 1, "stderr": 1, "probability": 2, "auc": 3, "held_out": 2, "weight": 2}
+        table = self.table.drop(columns="auc_stderr").round(decimals).to_string(index=False, na_rep="")
+        left_out = [f"Left out {name}: {reason}." for name, reason in self.left_out.items()]
+        return "\n".join([self.verdict, "", table, *left_out, *self.simple.notes])
+
+    def __repr__(self) -> str:
+        return f"<Comparison on {describe(self.simple)}: {self.best} is best>"
+
+
+def _prior(log_evidence: np.ndarray) -> np.ndarray:
+    """Pseudo-counts for stacking. They matter on small networks, where few edges can be hidden."""
+    return 0.2 + 20 * softmax(log_evidence / 20)
+
+
+def _failures(fit: Fit) -> list[str]:
+    return [check.name for check in fit.checks if not check.passed]
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

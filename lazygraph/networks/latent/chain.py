@@ -1,0 +1,162 @@
+"""One Markov chain over a family's parameters and positions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lazygraph.networks.arithmetic import stream
+from lazygraph.networks.latent.moves import EDGE, LEAST, NO_PAIR, State, advance, displace
+from lazygraph.networks.latent.tracing import Formula
+from lazygraph.networks.network import Network
+from lazygraph.support.parallel import checkpoint
+from lazygraph.support.seeds import Seed, generator, spawn
+
+_PAIRS_PER_CALL = 50_000_000  # About a tenth of a second, after which Ctrl-C is seen.
+_PAIRS_SAMPLED = 30_000  # For the curvature, which only shapes proposals.
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A normal distribution that holds the parameters' sites in place while the likelihood is tempered."""
+
+    centre: np.ndarray
+    precision: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Enough to resume a chain."""
+
+    x: np.ndarray
+    steps: np.ndarray
+    stride: float
+    curvature: np.ndarray
+
+
+class Chain:
+    """A chain that starts from the prior. Its memory is two float32 matrices with an entry for each pair."""
+
+    def __init__(self, formula: Formula, network: Network, seed: Seed) -> None:
+        self.formula, self.size = formula, network.size
+        numpy_seed, kernel_seed = spawn(seed, 2)
+        self.rng = generator(numpy_seed)
+        self.x = formula.registers(self.size, self.rng)
+        outcome = np.zeros((self.size, self.x.shape[1]), np.int8)
+        i, j = network.edges.T
+        outcome[i, j] = outcome[j, i] = EDGE
+        outcome[:, self.size :] = NO_PAIR
+        np.fill_diagonal(outcome, NO_PAIR)
+        members = np.bincount(formula.tape.groups)
+        scalars = formula.sites.start + np.flatnonzero(members[formula.tape.groups] == 1)
+        joint = formula.tape.parameters + 2 * len(scalars)
+        self.state = State(
+            outcome=outcome,
+            x=self.x,
+            spare=np.zeros_like(self.x),
+            terms=np.zeros(outcome.shape, np.float32),
+            spare_terms=np.zeros(outcome.shape, np.float32),
+            steps=np.full((len(members), self.size), 0.3),
+            stride=np.array([2 / np.sqrt(max(joint, 1))]),
+            scalars=scalars,
+            jump=np.zeros(joint),
+            rng=stream(kernel_seed),
+        )
+        self.curvature = np.zeros((joint, joint))  # The likelihood's Fisher information, for the joint move.
+        self._prior_curvature = np.array(
+            [1.0] * formula.tape.parameters + [self.size, 2 * self.size] * len(scalars)
+        )
+        self._sampled = self.rng.permutation(self.size)[: max(_PAIRS_SAMPLED // self.size, 40)]
+
+    @property
+    def parameters(self) -> np.ndarray:
+        """A view of the parameters' sites."""
+        return self.x[: self.formula.tape.parameters, 0]
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.x.copy(), self.state.steps.copy(), self.state.stride[0], self.curvature)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.x[:], self.state.steps[:], self.state.stride[0] = snapshot.x, snapshot.steps, snapshot.stride
+        self.curvature = snapshot.curvature
+
+    def run(self, sweeps: int, adapt: float = 0.0) -> np.ndarray:
+        """Sweep at full strength. Return rows of (log likelihood, log tilt, the parameters' sites)."""
+        count = len(self.parameters)
+        return self.temper(np.ones(sweeps), Reference(np.zeros(count), np.eye(count)), adapt)
+
+    def temper(
+        self, betas: np.ndarray, reference: Reference, adapt: float = 0.0, joint: bool = True
+    ) -> np.ndarray:
+        """Sweep once at each of `betas`, as `run` does. Without `joint` the parameters stay as they are."""
+        count, moved = len(self.parameters), len(self.curvature)
+        repeats = -(-moved // 12) if joint else 0
+        trace = np.empty((len(betas), 2 + count))
+        length = max(_PAIRS_PER_CALL // (self.size**2 * (1 + repeats)), 4)
+        if np.ptp(betas) and joint:  # The joint move's shape follows β in steps.
+            length = min(length, max(len(betas) // 12, 20))
+        for start in range(0, len(betas), length):
+            checkpoint()
+            part = slice(start, start + length)
+            beta = betas[part].mean()
+            precision = beta * self.curvature + np.diag(self._prior_curvature)
+            precision[:count, :count] += (1 - beta) * (reference.precision - np.eye(count))
+            shape = np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(precision)).T)
+            advance(
+                self.formula.tape,
+                self.state,
+                np.ascontiguousarray(betas[part]),
+                adapt,
+                shape,
+                repeats,
+                reference.centre,
+                reference.precision,
+                trace[part],
+            )
+        return trace
+
+    def score(self) -> float:
+        """The log posterior of the parameters given the positions, estimated from a sample of the rows."""
+        p, outcome = self._sampled_probabilities(np.zeros(len(self.curvature)))
+        chance = np.where(outcome, p, 1 - p)
+        return float(self._weight * np.log(chance).sum() - self.parameters @ self.parameters / 2)
+
+    def measure(self) -> np.ndarray:
+        """Set `curvature` by finite differences, and return the log likelihood's slope along the joint move."""
+        moves = np.eye(len(self.curvature)) * 0.01
+        p, outcome = self._sampled_probabilities(np.zeros(len(moves)))
+        # On the scale 2 arcsin √p, every pair carries one unit of information.
+        angle = np.arcsin(np.sqrt(p))
+        slopes = np.empty((len(moves), len(p)))
+        for k, move in enumerate(moves):
+            slopes[k] = (np.arcsin(np.sqrt(self._sampled_probabilities(move)[0])) - angle) * (2 / 0.01)
+        self.curvature = self._weight * slopes @ slopes.T
+        return self._weight * slopes @ ((outcome - p) / np.sqrt(p * (1 - p)))
+
+    def climb(self, rounds: int) -> None:
+        """Fit the parameters to the present positions by Fisher scoring. For warm-up only."""
+        count, best = len(self.parameters), self.score()
+        for _ in range(rounds):
+            start = self.parameters.copy()
+            slope = self.measure()[:count] - start
+            step = np.linalg.solve(self.curvature[:count, :count] + np.eye(count), slope)
+            step /= max(1.0, abs(step).max(initial=0) / 1.5)
+            for share in (1, 0.4, 0.1, 0):
+                self.parameters[:] = start + share * step
+                if (score := self.score()) >= best:
+                    break
+            if score < best + 1:
+                break
+            best = score
+
+    @property
+    def _weight(self) -> float:
+        return self.size / len(self._sampled) / 2  # Each pair is in two rows.
+
+    def _sampled_probabilities(self, jump: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x = self.state.spare
+        x[: self.formula.sites.stop] = self.x[: self.formula.sites.stop]
+        displace(len(self.parameters), self.state.scalars, self.size, jump, x)
+        outcome = self.state.outcome[self._sampled, : self.size]
+        pairs = outcome != NO_PAIR
+        p = self.formula.probabilities(x, self._sampled, self.size)[pairs]
+        return np.fmin(np.fmax(p, LEAST), 1 - LEAST), outcome[pairs] == EDGE

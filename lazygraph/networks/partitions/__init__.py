@@ -1,0 +1,1 @@
+"""The sampler for block models, whose work and memory follow the edges and not the pairs."""

@@ -1,0 +1,36 @@
+"""A block model's evidence, by Chib's (1995) identity: p(network) = p(network, state) / p(state | network).
+
+The denominator is a product of conditionals. Starting from one posterior draw, nodes and edges are set free a
+few at a time, and each one's probability of having its first value is averaged while the freed ones move.
+"""
+
+import numpy as np
+from scipy.special import logsumexp
+
+from lazygraph.inference.evidence import Evidence
+from lazygraph.networks.partitions.chain import Chain
+
+
+def release(chain: Chain, stages: int, sweeps: int, rng: np.random.Generator) -> tuple[float, float]:
+    """One estimate of the log evidence, and how far it drifts from the first half of the sweeps to the second."""
+    estimate, drift = chain.log_probability(), 0.0
+    first = np.r_[chain.counts.label, chain.links.number]
+    asked = -2 - first
+    chain.free[:] = False
+    for batch in np.array_split(rng.permutation(len(first)), min(stages, len(first))):
+        chain.free[batch], asked[batch] = True, first[batch]
+        early, late = np.zeros((2, len(first)))
+        for chance in (early, late):
+            chain.run(sweeps // 2, asked=asked, chance=chance)
+        asked[batch] = -1
+        early, late = (np.maximum(chance[batch], 1e-12) / (sweeps // 2) for chance in (early, late))
+        estimate -= np.log((early + late) / 2).sum()
+        drift += (2 * (early - late) / (early + late)).sum()
+    return estimate, drift
+
+
+def combine(runs: list[tuple[float, float]]) -> Evidence:
+    """The mean of several runs. Its error covers their scatter, and the lag that their drift reveals."""
+    estimates, drifts = np.array(runs).T
+    error = np.sqrt(estimates.var(ddof=1) / len(runs) + drifts.mean() ** 2)
+    return Evidence(float(logsumexp(estimates) - np.log(len(runs))), float(error))

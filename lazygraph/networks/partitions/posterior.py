@@ -1,0 +1,186 @@
+"""Chains over a block model's partitions, and what follows from their draws."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lazygraph.inference.evidence import Evidence
+from lazygraph.networks.alignment import consensus_blocks
+from lazygraph.networks.network import Network
+from lazygraph.networks.partitions.chain import BlockModel, Chain, Snapshot
+from lazygraph.networks.partitions.counts import BETWEEN, INSIDE, POPULARITY
+from lazygraph.networks.partitions.evidence import combine, release
+from lazygraph.networks.posterior import Layout, Plan, Posterior
+from lazygraph.networks.spectral import clusters, directions, spectrum
+from lazygraph.support.parallel import checkpoint, parallel_map
+from lazygraph.support.seeds import Seed, generator, spawn
+
+_PAIR_DRAWS = 200_000_000  # A request for many pairs' probabilities is averaged over fewer draws.
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """A partition, with what the posterior of the rates and popularities needs."""
+
+    label: np.ndarray
+    degree: np.ndarray
+    links: np.ndarray
+    hyper: np.ndarray
+
+    def rates(self) -> tuple[np.ndarray, np.ndarray]:
+        """The shape and rate of each pair of blocks' gamma posterior."""
+        size = np.bincount(self.label)
+        inside = np.eye(len(size), dtype=bool)
+        shape, rate = (np.where(inside, self.hyper[INSIDE, k], self.hyper[BETWEEN, k]) for k in range(2))
+        return shape + self.links, rate + np.outer(size, size) / (1 + inside)
+
+    def popularity(self, rng: np.random.Generator | None = None) -> np.ndarray:
+        """A draw of each node's popularity, or without `rng` its mean."""
+        if not self.hyper[POPULARITY, 0]:
+            return np.ones(len(self.label))
+        weight = self.hyper[POPULARITY, 0] + self.degree
+        weight = weight if rng is None else rng.gamma(weight) + 1e-300
+        return weight * (np.bincount(self.label) / np.bincount(self.label, weight))[self.label]
+
+    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """E[1 − exp(−λ)], taking λ = θᵢ θⱼ ω as a gamma variable with the right mean and variance."""
+        shape, rate = self.rates()
+        pair = self.label[sources].astype(np.int64) * len(shape) + self.label[targets]
+        mean, moment = (shape / rate).ravel()[pair], (1 + 1 / shape).ravel()[pair]  # E[λ²] / E[λ]²
+        if a := self.hyper[POPULARITY, 0]:
+            weight, theta = a + self.degree, self.popularity()
+            own = (1 + 1 / weight) / (1 + 1 / np.bincount(self.label, weight))[self.label]
+            mean *= theta[sources] * theta[targets]
+            moment *= own[sources] * own[targets]
+        return -np.expm1(-np.log1p(mean * (moment - 1)) / (moment - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """One chain's output."""
+
+    trace: np.ndarray
+    draws: list[Draw]
+    last: Snapshot
+
+
+def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
+    """Sample a block model's posterior."""
+    network, most = model.network, len(model.log_v) - 2
+    spectral_seed, *seeds = spawn(plan.seed, 1 + plan.chains)
+    signal = spectrum(network, generator(spectral_seed)).signal if most > 1 else np.ones((network.size, 1))
+    sweeps = max(int(plan.effort * np.clip(4e5 / len(model.wiring[2]), 60, 360)), 24)
+    thin = 3 * -(-sweeps // 300)
+
+    def draw(seed: Seed) -> _Draws:
+        chain = _warmed(model, signal, sweeps, seed)
+        traces, draws = [], []
+        for _ in range(sweeps // thin):
+            traces.append(chain.run(thin, attempts=2 * (most > 1)))
+            counts, used = chain.counts, chain.counts.used[0]
+            links = counts.links[:used, :used].astype(np.float32)
+            degree = chain.links.degree.astype(np.float32)
+            draws.append(Draw(counts.label.astype(np.int16), degree, links, counts.hyper.copy()))
+        return _Draws(np.concatenate(traces), draws, chain.snapshot())
+
+    return BlockPosterior(model, parallel_map(draw, seeds))
+
+
+def _warmed(model: BlockModel, signal: np.ndarray, sweeps: int, seed: Seed) -> Chain:
+    """A chain started from a few too many spectral clusters, since merging is easier than splitting."""
+    numpy_seed, kernel_seed = spawn(seed, 2)
+    rng, n, edges = generator(numpy_seed), model.network.size, len(model.network.edges)
+    label, count = np.zeros(n, int), signal.shape[1]
+    if count > 1:
+        count = min(count + int(rng.integers(count // 4 + 2)), len(model.log_v) - 2)
+        label = clusters(directions(signal, rng), count, rng)
+    start = Snapshot(label, np.r_[np.ones(edges), np.zeros(n)], np.zeros((3, 2)))
+    chain = Chain(model, start, kernel_seed)
+    for part in range(3):  # The hyperparameters start at the best of a few guesses.
+        guesses = np.clip(rng.standard_normal((40 if part else 8, 2)) * 1.5, -4, 4)
+        chain.sites[part] = guesses[chain.factor(part, guesses).argmax()]
+        chain.factor(part, guesses[:0])
+    for _ in range(4):
+        chain.run(sweeps // 8, attempts=3)
+        chain.run(1, attempts=8 * int(chain.counts.used[0]), greedy=True)
+    chain.run(sweeps // 4, attempts=3)
+    return chain
+
+
+class BlockPosterior(Posterior):
+    """Draws of the partition. The rates and popularities are integrated out, or drawn when they are needed."""
+
+    def __init__(self, model: BlockModel, chains: list[_Draws]) -> None:
+        self.model, self.network, self.chains = model, model.network, chains
+        trace = np.array([chain.trace for chain in chains])
+        self.log_likelihood = trace[:, :, 0]
+        logs = model.prior[:, ::2].ravel() + model.prior[:, 1::2].ravel() * trace[:, :, 2:]
+        self.parameters = {
+            "blocks": trace[:, :, 1],
+            "degree_corrected": (logs[:, :, 1] > 0).astype(float),
+            "spread": np.exp(logs[:, :, 0]) * (logs[:, :, 1] > 0),
+            "inside": np.exp(logs[:, :, 2]),
+            "between": np.exp(logs[:, :, 4]),
+        }
+
+    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        means = np.zeros((len(self.chains), len(sources)))
+        count = max(_PAIR_DRAWS // (self.network.pairs + 1) // len(self.chains), 5)
+        for mean, chain in zip(means, self.chains, strict=True):
+            draws = chain.draws[:: -(-len(chain.draws) // count)]
+            for draw in draws:
+                checkpoint()
+                mean += draw.probability(sources, targets) / len(draws)
+        return means
+
+    def simulate(self, rng: np.random.Generator) -> Network:
+        draws = self.chains[rng.integers(len(self.chains))].draws
+        draw = draws[rng.integers(len(draws))]
+        shape, rate = draw.rates()
+        size = np.bincount(draw.label)
+        r, s = np.triu_indices(len(size))
+        links = rng.poisson(rng.gamma(shape[r, s]) / rate[r, s] * size[r] * size[s] / (1 + (r == s)))
+        # With the nodes in block order, block r takes up size[r] of the popularities' running total.
+        order = np.argsort(draw.label, kind="stable")
+        total, first = np.cumsum(draw.popularity(rng)[order]), np.cumsum(size) - size
+        ends = np.repeat([r, s], links, axis=1)
+        places = np.searchsorted(total[:-1], first[ends] + size[ends] * rng.random(ends.shape))
+        return Network.joining(self.network.size, *order[places])
+
+    def evidence(self, plan: Plan) -> Evidence:
+        items = len(self.model.wiring[2])
+        total = plan.effort * np.clip(2e6 / items, 240, 20_000)
+        stages = int(min(np.sqrt(total) * 2, items + self.network.size))
+        sweeps = max(int(total / stages), 6)
+
+        def estimate(job: tuple[int, Seed]) -> tuple[float, float]:
+            numpy_seed, kernel_seed = spawn(job[1], 2)
+            chain = Chain(self.model, self.chains[job[0] % len(self.chains)].last, kernel_seed)
+            chain.run(sweeps, attempts=2)
+            return release(chain, stages, sweeps, generator(numpy_seed))
+
+        runs = max(plan.chains, 2) * (2 if items < 300 else 1)
+        return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
+
+    def layout(self) -> Layout:
+        popularity = np.mean([draw.popularity() for draw in self._some_draws], axis=0)
+        if len(self.model.block_odds) == 1:
+            return Layout(popularity=popularity)
+        labels = np.array([draw.label for draw in self._some_draws])
+        counts = labels.max(axis=1)
+        typical = labels[np.argsort(counts, kind="stable")[len(counts) // 2]]
+        return Layout(*consensus_blocks(labels, typical), popularity=popularity)
+
+    def prominence(self) -> np.ndarray:
+        def best_rate(draw: Draw) -> np.ndarray:
+            shape, rate = draw.rates()
+            theta, top = draw.popularity(), np.zeros(len(shape))
+            np.maximum.at(top, draw.label, theta)
+            return theta * (shape / rate * top).max(axis=1)[draw.label]
+
+        return np.mean([best_rate(draw) for draw in self._some_draws], axis=0)
+
+    @cached_property
+    def _some_draws(self) -> list[Draw]:
+        return [draw for chain in self.chains for draw in chain.draws[:: -(-len(chain.draws) // 40)]]
