@@ -8,6 +8,7 @@ import numpy as np
 from gnisi.analysis.refitting import Settings
 from gnisi.reconstruction.result import Fit
 from gnisi.tables.cutting import Cut
+from gnisi.tables.kinds import MOST_STEPS
 from gnisi.tables.spins import GradedValues, SpinTable
 from lazygraph.support.parallel import parallel_map
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _QUARTILES = (0.25, 0.5, 0.75)
-_MOST_STEPS = 13
 
 
 def other_cuts(graded: GradedValues) -> list[Cut]:
@@ -23,7 +23,7 @@ def other_cuts(graded: GradedValues) -> list[Cut]:
     cut = graded.cut
     if cut.threshold is not None:
         steps = np.unique(graded.values[~np.isnan(graded.values)])
-        if len(steps) <= _MOST_STEPS:
+        if len(steps) <= MOST_STEPS:
             own = np.searchsorted(steps, cut.threshold, side="right") - 1
             return [Cut(threshold=float(steps[k])) for k in (own - 1, own + 1) if 0 <= k < len(steps) - 1]
     share = float(np.mean(graded.spins(cut) < 0)) if cut.quantile is None else cut.quantile

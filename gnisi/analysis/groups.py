@@ -14,15 +14,15 @@ from gnisi.analysis.fitting import announce, fit_table
 from gnisi.analysis.pairs import pair_frame, pair_graph
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.result import TableFit
-from gnisi.analysis.verdict import FEWEST_ROWS, Verdict, blur, percent, typical_error
+from gnisi.analysis.verdict import FEWEST_ROWS, LARGEST_ERROR, Verdict, blur, percent, typical_error
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.tables.grouping import TwoGroups, join_tables, split_table
 from gnisi.tables.options import Options, as_texts, check_share
 from gnisi.tables.spins import SpinTable
-from gnisi.tables.wording import counted, listed
 from lazygraph.support.errors import InputError
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.seeds import Seed
+from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
 
 if TYPE_CHECKING:
@@ -92,10 +92,13 @@ class GroupComparison:
             return Verdict(
                 f"The groups differ in {counted(len(signs), 'pair')}, {rate}.", (sizes, split, precision), few
             )
-        if few or error > 0.25:
+        if few:
             return Verdict(
                 "There is too little data to tell whether the groups differ.", (sizes, precision), True
             )
+        if error > 2 * LARGEST_ERROR:
+            headline = f"No pair can be shown to differ {rate}, but only a large difference would show."
+            return Verdict(headline, (sizes, precision), wary=True)
         return Verdict(f"No pair differs between the groups, {rate}.", (sizes, precision))
 
     def plot(

@@ -9,8 +9,8 @@ import numpy as np
 from gnisi.analysis.predictors import Predictor
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.statistics import Statistic, compare_statistics
-from gnisi.reconstruction.blas import serial_blas
 from gnisi.tables.spins import SpinTable
+from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.progress import Progress

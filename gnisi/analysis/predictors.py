@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from gnisi.ising.model import IsingModel
-from gnisi.reconstruction.blas import serial_blas
 from gnisi.reconstruction.result import Fit
 from gnisi.tables.spins import SpinTable, with_nan
+from lazygraph.support.blas import serial_blas
 from lazygraph.support.seeds import Seed, generator, spawn
 
 _CHAINS = 64  # The sampler's block size.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,8 +16,8 @@ from gnisi.reconstruction.result import Fit
 from gnisi.tables.options import Options
 from gnisi.tables.reading import code_like
 from gnisi.tables.spins import SpinTable
-from gnisi.tables.wording import counted
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted
 from lazygraph.support.writing import PathLike
 
 if TYPE_CHECKING:
@@ -86,13 +85,16 @@ class TableFit(Fit):
         Given a `test` table, read with `options`, use its rows instead.
         """
         if test is None:
-            return self._own_check
+            # Not a cached_property: Python 3.11 would make every fit's check wait on one lock.
+            if "_check" not in vars(self):
+                vars(self)["_check"] = heldout.check(self.table, self.settings, self._serial)
+            return vars(self)["_check"]
         spins = code_like(self.table, test, Options.of(options))
         return heldout.check(self.table, self.settings, self._serial, spins)
 
     def verdict(self, fdr: float = 0.05) -> Verdict:
         """Whether the data support a network, in words. This runs `check`."""
-        return judge(self, self._own_check if self.checkable else None, fdr)
+        return judge(self, self.check() if self.checkable else None, fdr)
 
     def across_cuts(self, fdr: float = 0.05) -> "pd.DataFrame":
         """Refit at other cuts. One row an edge: `survived` counts the cuts that find it with its sign."""
@@ -137,10 +139,6 @@ class TableFit(Fit):
         from gnisi.report.fit_report import FitReport
 
         return FitReport(self).notebook()
-
-    @cached_property
-    def _own_check(self) -> heldout.Check:
-        return heldout.check(self.table, self.settings, self._serial)
 
     @property
     def _serial(self) -> bool:

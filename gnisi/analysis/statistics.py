@@ -11,7 +11,7 @@ from gnisi.tables.spins import with_nan
 from lazygraph.support.seeds import Seed, generator
 
 COUNTS = "active counts"
-_MOMENTS = ("means", "pair moments", "triple moments")
+MOMENTS = ("means", "pair moments", "triple moments")
 _MOST_TUPLES = 2000
 _MOST_ROWS = 100_000
 
@@ -51,7 +51,7 @@ def compare_statistics(
     # Where the draws are fewer than the fitted rows, they add noise of their own.
     slack = math.sqrt((1 / len(held) + 1 / fewest) / (1 / len(held) + 1 / len(fitted)))
     found = []
-    for order, name in enumerate(_MOMENTS[:size], 1):
+    for order, name in enumerate(MOMENTS[:size], 1):
         at = _tuples(size, order, rng)
         observed, reference, *predicted = (
             moments(with_nan(rows), order, connected=True, at=at) for rows in (held, fitted, *draws.values())

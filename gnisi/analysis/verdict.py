@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnisi.analysis.heldout import FITTED, INDEPENDENT, PSEUDOLIKELIHOOD, Check, Score
+from gnisi.analysis.statistics import MOMENTS
 from gnisi.reconstruction.result import Fit
-from gnisi.tables.wording import counted
+from lazygraph.support.wording import counted
 
 # Below this many independent rows, even a coupling of 0.5 between balanced variables is under three errors.
 FEWEST_ROWS = 30
@@ -50,11 +51,14 @@ def judge(fit: Fit, check: Check | None, fdr: float) -> Verdict:
         return Verdict(f"Found {found}.", evidence)
     if not predicts:
         return Verdict(f"Weak evidence for a network: {found}.", evidence, wary=True)
-    if all(statistic.reproduced_by(FITTED) for statistic in check.statistics):
+    missed = {statistic.name for statistic in check.statistics if not statistic.reproduced_by(FITTED)}
+    if not missed:
         return Verdict(f"The data support a network: {found}.", evidence)
-    return Verdict(
-        f"The data support a network, though pairs do not explain everything: {found}.", evidence, True
+    # A pairwise model can always match means and pair moments, so missing those is the fit's own failing.
+    caveat = (
+        "the model fits them only roughly" if missed & set(MOMENTS[:2]) else "pairs do not explain everything"
     )
+    return Verdict(f"The data support a network, though {caveat}: {found}.", evidence, wary=True)
 
 
 def typical_error(fit: Fit) -> float:

@@ -7,8 +7,8 @@ DIR gets report.html, differences.csv, each group's model, network.graphml, netw
 import argparse
 from pathlib import Path
 
-from gnisi.commands.table_options import add_table_options, say, spare_inputs, table_keywords
-from lazygraph.support.writing import output_folder
+from gnisi.commands.table_options import add_table_options, table_keywords
+from lazygraph.support.writing import output_folder, spare_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,9 @@ def run(args: argparse.Namespace) -> None:
 
     formats = check_request(args.fdr, args.level, args.figures)
     both = read_groups(args.file, args.other, args.by, args.groups, Options(**table_keywords(args)))
-    say(both.table)
+    print(both.table, flush=True)
     with output_folder(args.out) as staging:
         comparison = compare_groups(both, Settings.of(args.method, args.seed, args.time_series, args.weights))
         verdict = GroupReport(comparison, args.fdr, args.level).write(staging, formats)
         spare_inputs(staging, args.out, [args.file, args.other])
-    say(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")
+    print(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")

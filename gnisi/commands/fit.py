@@ -9,8 +9,8 @@ DIR gets report.html, edges.csv, nodes.csv, model.json, network.graphml, network
 import argparse
 from pathlib import Path
 
-from gnisi.commands.table_options import add_table_options, say, spare_inputs, table_keywords
-from lazygraph.support.writing import output_folder
+from gnisi.commands.table_options import add_table_options, table_keywords
+from lazygraph.support.writing import output_folder, spare_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     keywords = table_keywords(args)
     table = read_table(args.file, **keywords)
-    say(table)
+    print(table, flush=True)
 
     from gnisi.analysis.fitting import fit
     from gnisi.report.fit_report import FitReport
@@ -38,9 +38,9 @@ def run(args: argparse.Namespace) -> None:
     with output_folder(args.out) as staging:
         result = fit(table, args.seed, method=args.method, time_series=args.time_series, weights=args.weights)
         for note in result.notes:
-            say(f"Note: {note.message}")
+            print(f"Note: {note.message}")
         wanted = args.test or (result.checkable and not args.no_checks)
         check = result.check(args.test, **keywords) if wanted else None
         verdict = FitReport(result, args.fdr, args.level).write(staging, formats, check, not args.no_checks)
         spare_inputs(staging, args.out, [args.file, args.test])
-    say(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")
+    print(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")

@@ -1,13 +1,10 @@
 """The options that `gnisi fit` and `gnisi compare` share."""
 
 import argparse
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from gnisi.report import FIGURE_FORMATS
-from lazygraph.support.errors import InputError
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _PICKS = "names, patterns such as 'MRP*', or @FILE with one name a line"
@@ -71,19 +68,3 @@ def table_keywords(args: argparse.Namespace) -> dict[str, Any]:
     from gnisi.tables.options import Options
 
     return {field.name: getattr(args, field.name) for field in fields(Options)}
-
-
-def say(text: object) -> None:
-    """Print at once, and survive a terminal that cannot show every name."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(str(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-
-
-def spare_inputs(staging: Path, out: Path, inputs: Iterable[Path | None]) -> None:
-    """Fail, before anything is replaced, if an output would take the place of an input."""
-    targets = {(out / path.name).resolve() for path in staging.iterdir()}
-    for path in inputs:
-        if path and path.resolve() in targets:
-            raise InputError(
-                f"the outputs would overwrite the input {path}: choose another folder with --out"
-            )

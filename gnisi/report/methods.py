@@ -9,7 +9,7 @@ from gnisi.analysis.verdict import percent
 from gnisi.report.outputs import CONVENTION
 from gnisi.tables.cutting import Cut
 from gnisi.tables.spins import SpinTable
-from gnisi.tables.wording import counted, listed
+from lazygraph.support.wording import counted, listed
 
 _ESTIMATORS = {
     "network": "a graph neural network, trained on simulated Ising models, that turns pseudolikelihood "
@@ -48,7 +48,7 @@ def group_methods(comparison: GroupComparison, fdr: float, level: float) -> str:
     return (
         f"{_data(comparison.table)} To {a} ({first.rows:,} observations) and to {b} "
         f"({comparison.second.rows:,}) we fitted separate Ising models, {_model(first)} For each pair we "
-        f"took the difference of the two unshrunk couplings, with their standard errors added in quadrature and "
+        f"took the difference of the two unshrunk couplings, with their errors added in quadrature and "
         f"widened by {percent(ERROR_MARGIN - 1)}. We report {percent(level)} normal intervals, and the pairs "
         f"that differ at a false-discovery rate of {percent(fdr)} by the Benjamini–Hochberg procedure."
     )

@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from gnisi.analysis.verdict import percent
 from gnisi.report import FIGURE_FORMATS
 from gnisi.tables.options import as_texts, check_share
-from gnisi.tables.wording import shortened
 from lazygraph.files.text import write_csv
 from lazygraph.plots.figures import embed, save
 from lazygraph.plots.page import render
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import shortened
 
 T = TypeVar("T")
 

@@ -16,8 +16,8 @@ from gnisi.tables.roles import Aside, Graded, Role, assign_roles
 from gnisi.tables.spikes import looks_like_spikes
 from gnisi.tables.spins import Account, GradedValues, SpinTable
 from gnisi.tables.table import Table
-from gnisi.tables.wording import counted, listed
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted, listed
 
 # Columns past the limit that are still parsed, since they may turn out to be metadata.
 _ROOM_FOR_METADATA = 100

@@ -1,5 +1,6 @@
 """One variable's cells, whatever format they came from: each is a number, a word or missing."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gnisi.tables.wording import shortened
+from lazygraph.support.wording import shortened
 
 # Compared by `word_key`, so in any letter case. A lone full stop, as SAS and Stata write, is the empty key.
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "?"})
@@ -26,11 +27,14 @@ def word_key(word: str) -> str:
 
 def as_number(text: str, decimal: str = ".") -> float | None:
     """The finite number that `text` spells, if any."""
-    key = word_key(text)
+    return _number(word_key(text), decimal)
+
+
+def _number(key: str, decimal: str) -> float | None:
     if len(key) > _LONGEST_NUMBER or not re.fullmatch(NUMBER[decimal], key):
         return None
     number = float(key.replace(",", "."))
-    return number if np.isfinite(number) else None
+    return number if math.isfinite(number) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,18 @@ class Column:
     words: tuple[str, ...] = ()
 
     @classmethod
-    def from_levels(
+    def parse(cls, name: str, cells: Any, decimal: str = ".") -> "Column":
+        """From an Arrow array of strings, a one-dimensional array or Series of any type, or a column."""
+        if isinstance(cells, Column):
+            return cells
+        return (
+            cls._from_text(name, cells, decimal)
+            if hasattr(cells, "dictionary_encode")
+            else cls._from_values(name, cells)
+        )
+
+    @classmethod
+    def _from_levels(
         cls, name: str, codes: np.ndarray, numbers: np.ndarray, texts: dict[int, str], decimal: str = "."
     ) -> Self:
         """Merge raw levels that mean the same. Level k is `texts[k]` if given, and else `numbers[k]`."""
@@ -56,9 +71,10 @@ class Column:
         spellings: dict[str, str] = {}
         keys = {}
         for level, text in texts.items():
-            number = as_number(text, decimal)
+            key = word_key(text)
+            number = _number(key, decimal)
             numbers[level] = np.nan if number is None else number
-            if number is None and (key := word_key(text)) not in MISSING_MARKS:
+            if number is None and key not in MISSING_MARKS:
                 spellings[key] = min(text.strip(), spellings.get(key, text.strip()))
                 keys[level] = key
         known = ~np.isnan(numbers)
@@ -70,8 +86,7 @@ class Column:
         return cls(name, merged[codes], distinct, tuple(spellings[key] for key in position))
 
     @classmethod
-    def from_values(cls, name: str, values: Any) -> Self:
-        """From a one-dimensional array or Series of any type."""
+    def _from_values(cls, name: str, values: Any) -> Self:
         import pandas as pd
 
         try:
@@ -81,15 +96,15 @@ class Column:
         levels = np.asarray(found)
         if levels.dtype.kind in "biuf":
             # Single precision is kept, so that spike times are binned with their own rounding error.
-            return cls.from_levels(name, codes, levels.astype("f" if levels.dtype == "f" else "d"), {})
+            return cls._from_levels(name, codes, levels.astype("f" if levels.dtype == "f" else "d"), {})
         texts = {
             k: v.decode(errors="replace") if isinstance(v, bytes) else str(v) for k, v in enumerate(levels)
         }
-        return cls.from_levels(name, codes, np.full(len(levels), np.nan), texts)
+        return cls._from_levels(name, codes, np.full(len(levels), np.nan), texts)
 
     @classmethod
-    def from_text(cls, name: str, cells: Any, decimal: str) -> Self:
-        """From an Arrow array of strings. Plain numbers are parsed in bulk, and only the rest one by one."""
+    def _from_text(cls, name: str, cells: Any, decimal: str) -> Self:
+        """Plain numbers are parsed in bulk, and only the rest one by one."""
         import pyarrow.compute as pc
 
         encoded = cells.dictionary_encode()
@@ -98,7 +113,7 @@ class Column:
         numbers = np.full(len(levels), np.nan)
         numbers[plain] = pc.replace_substring(levels.filter(plain), ",", ".").cast("float64").to_numpy()
         texts = dict(zip(np.flatnonzero(~plain).tolist(), levels.filter(~plain).to_pylist(), strict=True))
-        return cls.from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
+        return cls._from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> Self:
@@ -109,7 +124,7 @@ class Column:
             numbers += [part.numbers, np.full(len(part.words), np.nan)]
             texts |= dict(enumerate(part.words, start + len(part.numbers)))
             start += part.levels
-        return cls.from_levels(parts[0].name, np.concatenate(codes), np.concatenate(numbers), texts)
+        return cls._from_levels(parts[0].name, np.concatenate(codes), np.concatenate(numbers), texts)
 
     @property
     def levels(self) -> int:

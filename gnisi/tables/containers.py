@@ -2,8 +2,10 @@
 
 import contextlib
 import io
+import os
 import re
-import warnings
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from gnisi.tables.columns import Column
+from gnisi.tables import matlab
 from gnisi.tables.grid import from_rows
 from gnisi.tables.options import Options
-from gnisi.tables.table import Table, check_cells, clean_names, from_frame, from_matrix
-from gnisi.tables.wording import listed, shortened
+from gnisi.tables.table import MOST_CELLS, Table, check_cells, clean_names, from_frame, from_matrix
 from lazygraph.files.text import JOINER, MOST_BYTES, gather_rows, read_bytes
 from lazygraph.support.errors import InputError, LazygraphError, import_extra
+from lazygraph.support.wording import listed, shortened
 from lazygraph.support.writing import PathLike
 
 MOST_SHEET_CELLS = 50_000_000
@@ -26,7 +28,7 @@ _SHEET_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 
 
 def read_spreadsheet(path: PathLike, options: Options) -> Table:
-    """A sheet of an Excel or OpenDocument workbook: by default, the first that is not empty."""
+    """A sheet of an Excel or OpenDocument workbook: by default, the first that is more than a cover note."""
     from python_calamine import CalamineWorkbook
 
     with _opened(path, "spreadsheet") as file:
@@ -34,8 +36,9 @@ def read_spreadsheet(path: PathLike, options: Options) -> Table:
         book = CalamineWorkbook.from_filelike(file)
         sheets = book.sheet_names
         wanted = sheets if options.sheet is None else [_choose(sheets, options.sheet, "sheet", path)]
-        name = next((name for name in wanted if book.get_sheet_by_name(name).height), wanted[0])
-        cells = book.get_sheet_by_name(name)
+        loaded = {name: book.get_sheet_by_name(name) for name in wanted}
+        largest = max(sheet.height * sheet.width for sheet in loaded.values())
+        name, cells = next((n, s) for n, s in loaded.items() if 10 * s.height * s.width >= largest)
         first = cells.start[0] + 1 if cells.start else 1
         records = [JOINER.join(map(_cell_text, row)) for row in cells.to_python()]
     source = f"{path}, sheet '{shortened(name)}'"
@@ -59,17 +62,16 @@ def read_parquet(path: PathLike, options: Options) -> Table:
             return from_frame(parquet.read(use_threads=False).to_pandas(), source, options)
     names = clean_names(stored)
 
-    def load(at: Sequence[int]) -> list[Column]:
-        check_cells(source, rows, len(at))
+    def cells(at: Sequence[int]) -> list[np.ndarray]:
         with _damage_named(path, "Parquet"):
             data = parquet.read([stored[k] for k in at], use_threads=False)
             data.validate(full=True)
             if data.num_rows != rows:
                 raise ValueError("it has another number of rows than it says")
-            return [Column.from_values(names[k], data[stored[k]].to_numpy()) for k in at]
+            return [data[stored[k]].to_numpy() for k in at]
 
     return Table(
-        source, names, rows, load, annotations=frozenset(k for k, n in enumerate(stored) if n in index)
+        source, names, rows, cells, annotations=frozenset(k for k, n in enumerate(stored) if n in index)
     )
 
 
@@ -91,11 +93,16 @@ def read_numpy(path: PathLike, options: Options) -> Table:
 
 def read_matlab(path: PathLike, options: Options) -> Table:
     """A matrix of a MATLAB file of any version."""
-    pymatreader = import_extra("pymatreader", "matlab")
-    with _opened(path, "MATLAB"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About objects that it cannot rebuild, none of which is a matrix.
-        contents = pymatreader.read_mat(str(path))
-    return _from_arrays(dict(_flattened(contents)), path, options)
+    import_extra("pymatreader", "matlab")
+    with _opened(path, "MATLAB"):
+        command = [sys.executable, "-P", matlab.__file__, os.fspath(path), str(MOST_CELLS)]
+        run = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        if run.returncode:
+            complaint = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise ValueError(complaint if run.returncode == 1 else "it is damaged")
+        output = io.BytesIO(run.stdout)
+        arrays = {name: np.load(output) for name in np.load(output).tolist()}
+    return _from_arrays(arrays, path, options)
 
 
 def _from_arrays(arrays: dict[str, Any], path: PathLike, options: Options) -> Table:
@@ -114,17 +121,6 @@ def _from_arrays(arrays: dict[str, Any], path: PathLike, options: Options) -> Ta
         arrays[name], f"{path}, matrix '{shortened(name)}'", options, arrays.get(naming or "")
     )
     return replace(table, notes=table.notes + ((f"names from '{shortened(naming)}'",) if naming else ()))
-
-
-def _flattened(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The arrays in nested MATLAB structs, under dotted names. A cell array of text counts as an array."""
-    for name, value in struct.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif isinstance(value, list) and all(isinstance(item, str) for item in value):
-            yield prefix + name, np.array(value, str)
-        elif hasattr(value, "shape"):
-            yield prefix + name, value
 
 
 def _choose(names: Sequence[str], wanted: str, what: str, path: PathLike) -> str:

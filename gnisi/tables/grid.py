@@ -2,27 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gnisi.tables.columns import Column
+from gnisi.tables.columns import as_number
 from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
-from gnisi.tables.table import Table, check_cells, clean_names, default_names
-from gnisi.tables.wording import counted, listed
+from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
 from lazygraph.files.text import JOINER, SEPARATORS, Rows, read_text, split_rows
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
-
-MOST_COLUMNS = 200_000
 
 _HEAD = 30
 _CELLS_AT_ONCE = 2_000_000
 _GCT = re.compile(r"#1\.([23])[ \t]*\n([\d \t]*)\n")
-_SUMMARY = re.compile(r"(?:^|\0) *(grand total|totals?|sum|mean|average):? *\0", re.IGNORECASE)
+_SUMMARY = re.compile(r"[\0 ]*(grand total|totals?|sum|mean|average):? *\0", re.IGNORECASE)
 _DECIMAL = re.compile(r"(?<![^\0]) *[+-]?(\d{1,30})([.,])(\d{1,30})(?:[eE][+-]?\d+)? *(?![^\0])")
 
 
@@ -46,13 +44,13 @@ def from_rows(rows: Rows, source: str, options: Options, *notes: str) -> Table:
     head = [grid[k] for k in range(min(len(grid), _HEAD))]
     named = has_header(head) if options.header is None else options.header
     start, stop = int(named), len(grid)
-    while stop > start + 1 and (summary := _SUMMARY.search(grid.records[stop - 1][:200])):
+    while stop > start + 1 and (summary := _summary(grid, start, stop)):
         stop -= 1
-        skipped.append(f"the row '{summary[1]}' on line {grid.lines[stop]}")
+        skipped.append(f"the {summary} on line {grid.lines[stop]}")
     if start == stop:
         raise InputError(f"{source} has a header but no rows of data")
     body = replace(grid, records=grid.records[start:stop], lines=grid.lines[start:stop])
-    header = clean_names(head[0]) if named else None
+    header = clean_names([head[0][0].removeprefix("# "), *head[0][1:]]) if named else None
     notes += () if named else ("no header",)
     decimal = options.decimal or _decimal_mark(body)
     notes += ("decimal commas",) if decimal == "," else ()
@@ -63,6 +61,23 @@ def from_rows(rows: Rows, source: str, options: Options, *notes: str) -> Table:
     else:
         table = _variables_in_columns(body, header or default_names(len(head[0])), source, decimal)
     return replace(table, notes=notes + table.notes, skipped=(*skipped, *table.skipped))
+
+
+def _summary(grid: Rows, start: int, stop: int) -> str | None:
+    """What the row before `stop` is, if its label or its last two numbers show that it sums up the others."""
+    above = grid.records[start : stop - 1]
+    if label := _SUMMARY.match(grid.records[stop - 1]):
+        return None if any(map(_SUMMARY.match, above[:-2])) else f"row '{label[1]}'"
+
+    def sums(records: list[str]) -> np.ndarray:
+        ends = (record.rsplit(JOINER, 2)[-2:] for record in records)
+        return np.sum([[as_number(cell) or 0 for cell in cells] for cells in ends], axis=0)
+
+    # Parsing every row is slow, so first see that the numbers outweigh the rows just above them.
+    last = sums(grid.records[stop - 1 : stop])
+    if len(above) < 10 or (np.abs(last) < np.maximum(3, np.abs(sums(above[-3:])))).any():
+        return None
+    return "row of totals" if np.allclose(sums(above), last, rtol=1e-4) else None
 
 
 def _from_gct(text: str, minor: str, size: list[str], source: str, options: Options) -> Table:
@@ -89,41 +104,37 @@ def _from_gct(text: str, minor: str, size: list[str], source: str, options: Opti
 
 
 def _variables_in_columns(body: Rows, names: list[str], source: str, decimal: str) -> Table:
-    def load(at: Sequence[int]) -> list[Column]:
+    def cells(at: Sequence[int]) -> Iterator[Any]:
         import pyarrow as pa
 
-        check_cells(source, len(body), len(at))
         step = max(1, _CELLS_AT_ONCE // len(names))
         blocks = []
         for start in range(0, len(body), step):
             records = body.records[start : start + step]
             wanted = np.add.outer(np.asarray(at, int), np.arange(len(records)) * len(names))
             blocks.append((_split(records).take(wanted.ravel()), len(records)))
-        cells = (pa.concat_arrays([block.slice(k * n, n) for block, n in blocks]) for k in range(len(at)))
-        return [Column.from_text(names[k], column, decimal) for k, column in zip(at, cells, strict=True)]
+        return (pa.concat_arrays([block.slice(k * n, n) for block, n in blocks]) for k in range(len(at)))
 
-    return Table(source, names, len(body), load, locate=lambda row: f"line {body.lines[row]}")
+    return Table(source, names, len(body), cells, decimal, locate=lambda row: f"line {body.lines[row]}")
 
 
 def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: str, decimal: str) -> Table:
-    """`aside` are the columns that are no samples. If the first column is one, it names the variables."""
+    """`aside` are the columns that are no samples. The first of them names the variables."""
+    if len(body) > MOST_VARIABLES:
+        raise InputError(f"{source} has more than {MOST_VARIABLES:,} variables in its rows, the limit")
     samples = np.setdiff1d(np.arange(len(header)), aside)
-    if aside[:1] == [0]:
-        names = clean_names(record[: record.find(JOINER)] for record in body.records)
+    if aside:
+        names = clean_names(record.split(JOINER, aside[0] + 1)[aside[0]] for record in body.records)
     else:
         names = default_names(len(body))
-    unused = [header[k] or f"column {k + 1}" for k in aside if k]
-
-    def load(at: Sequence[int]) -> list[Column]:
-        return [Column.from_text(names[k], _split([body.records[k]]).take(samples), decimal) for k in at]
-
     return Table(
         source,
         names,
         len(samples),
-        load,
+        lambda at: (_split([body.records[k]]).take(samples) for k in at),
+        decimal,
         notes=("variables in rows",),
-        not_samples=tuple(unused),
+        not_samples=tuple(header[k] or f"column {k + 1}" for k in aside[1:]),
         locate=lambda row: f"sample {listed([header[samples[row]] or row + 1])}",
     )
 
@@ -141,8 +152,8 @@ def _rectangular(rows: Rows, source: str, options: Options) -> Rows:
     records = list(rows.records)
     widths = [record.count(JOINER) + 1 for record in records]
     width = Counter(widths).most_common(1)[0][0] if len(widths) > 2 else widths[-1]
-    if max(widths) > MOST_COLUMNS:
-        raise InputError(f"{source} has more than {MOST_COLUMNS:,} columns, the limit: save a part of it")
+    if max(widths) > MOST_VARIABLES:
+        raise InputError(f"{source} has more than {MOST_VARIABLES:,} columns, the limit: save a part of it")
     if widths[0] == width - 1 and options.header is not False:
         below = [rows[k] for k in range(1, min(len(rows), _HEAD))]
         if not any(row[-1] for row in below):

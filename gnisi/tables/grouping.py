@@ -1,5 +1,6 @@
 """Two groups of rows, from one table or from two, coded alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,8 +13,8 @@ from gnisi.tables.picking import pick
 from gnisi.tables.reading import open_table
 from gnisi.tables.spins import SpinTable
 from gnisi.tables.table import Table
-from gnisi.tables.wording import listed
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def join_tables(first: Any, second: Any, labels: list[str], options: Options) ->
     if len(pairs) < 2:
         raise InputError(f"{a.source} has {listed(a.names, 3)}, but {b.source} has {listed(b.names, 3)}")
 
-    def load(at: Any) -> list[Column]:
+    def cells(at: Sequence[int]) -> list[Column]:
         halves = a.load([pairs[k][0] for k in at]), b.load([pairs[k][1] for k in at])
         return [Column.joined(parts) for parts in zip(*halves, strict=True)]
 
@@ -85,7 +86,7 @@ def join_tables(first: Any, second: Any, labels: list[str], options: Options) ->
         f"{a.source} and {b.source}",
         [a.names[k] for k, _ in pairs],
         a.rows + b.rows,
-        load,
+        cells,
         notes=tuple(dict.fromkeys(a.notes + b.notes)),
         skipped=(*a.skipped, *b.skipped, *([f"in one table only: {listed(lone)}"] if lone else [])),
         locate=lambda row: (

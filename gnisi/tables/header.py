@@ -8,11 +8,11 @@ from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
 from gnisi.tables.options import Options
 
 _COLUMNS_JUDGED = 200
-_ID = r"(.*[ _.-])?id|.*[a-z](?-i:ID|Id)"
+_ID = r"(.*[ _.-])?id|.*(?-i:[a-z](ID|Id))"
 _ABOUT_SAMPLES = re.compile(
     rf"{_ID}|(index|time|timestamp|date|year|day|age|term|batch|site|group|wave|trial|session|visit|plate"
     r"|cohort|subject|participant|respondent|patient|sample|replicate|run|condition|class|label|cluster"
-    r"|stage|total|row|case)([ _.-](s|ms|no|number|years))?",
+    r"|sex|gender|stage|total|row|case)([ _.-](s|ms|no|number|years))?",
     re.IGNORECASE,
 )
 _ABOUT_VARIABLES = re.compile(
@@ -45,7 +45,7 @@ def has_header(head: Sequence[list[str]]) -> bool:
 
 def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options: Options) -> list[int]:
     """Where variables are rows: the columns that name or describe them, and so are no samples."""
-    columns = [list(column) for column in zip(*head, strict=True)]
+    columns = [list(column) for column in zip(*head[:10], strict=True)]
     return [
         k
         for k, (name, cells) in enumerate(zip(header, columns, strict=False))
@@ -78,6 +78,8 @@ def _numbers(cells: Sequence[str]) -> list[float]:
 
 
 def _is_text(cell: str) -> bool:
+    if cell.replace(".", "", 1).isdecimal():
+        return False
     key = word_key(cell)
     return key not in MISSING_MARKS and key not in BINARY_WORDS and not _numbers([cell])
 

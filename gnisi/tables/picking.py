@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gnisi.tables.table import Table, clean_names
-from gnisi.tables.wording import listed
 from lazygraph.files.text import read_text
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import listed
 
 
 def pick(table: Table, wanted: Iterable[str], option: str) -> dict[int, bool]:

@@ -17,9 +17,9 @@ from gnisi.tables.options import Options
 from gnisi.tables.spikes import bin_spikes
 from gnisi.tables.spins import Account, SpinTable
 from gnisi.tables.table import Table, as_matrix, default_names, from_frame, from_matrix
-from gnisi.tables.wording import counted, listed
 from lazygraph.files.text import format_suffix
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
 
 # By extension. Any other file is read as separated text.

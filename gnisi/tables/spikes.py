@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 
-from gnisi.tables.columns import Column
 from gnisi.tables.table import MOST_CELLS, Table, clean_names
-from gnisi.tables.wording import counted, listed
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted, listed
 
 _TIME = re.compile(r"time|^t$|^t[ _(]|^m?s$|^sec", re.IGNORECASE)
 _UNIT = re.compile(r"unit|neuron|cluster|channel|cell|electrode|^id$", re.IGNORECASE)
@@ -34,28 +33,28 @@ def bin_index(times: np.ndarray, width: float) -> np.ndarray:
 
 def bin_spikes(table: Table, width: float) -> Table:
     """A unit is active in a bin where it fires at least once."""
-    units, times = _units_and_times(table)
-    for column, unusable in ((units, units.codes < 0), (times, np.isnan(times.values()))):
+    unit_at, time_at = _unit_and_time(table)
+    (times,), (names, units) = table.load([time_at]), _units(table, unit_at)
+    for at, unusable in ((unit_at, units < 0), (time_at, np.isnan(times.values()))):
         if unusable.any():
-            where = table.locate(int(unusable.argmax()))
             raise InputError(
-                f"{table.source}, {where}: this spike has no usable {column}. Correct or delete it"
+                f"{table.source}, {table.locate(int(unusable.argmax()))}: the spike's "
+                f"{listed([table.names[at]])} is missing or unreadable. Correct it, or delete the row"
             )
     with np.errstate(over="ignore", invalid="ignore"):
         bins = bin_index(times.values(), width)
         # A clock that started long before the recording would add a stretch of silence that never was.
         first = 0 if 0 <= bins.min() <= 0.1 * bins.max() else bins.min()
         span = bins.max() - first + 1
-    if not span * units.levels <= MOST_CELLS:
+    if not span * len(names) <= MOST_CELLS:
         raise InputError(
-            f"{table.source}: bins of width {width:g} give {span:.3g} rows of {units.levels:,} units, past "
+            f"{table.source}: bins of width {width:g} give {span:.3g} rows of {len(names):,} units, past "
             f"the limit of {MOST_CELLS:,} cells. The width has the same unit as the times: widen it"
         )
-    active = np.zeros((units.levels, int(span)), np.int8)
-    active[units.codes, (bins - first).astype(int)] = 1
-    names = clean_names(units.labels())
+    active = np.zeros((len(names), int(span)), np.int8)
+    active[units, (bins - first).astype(int)] = 1
     merged = table.rows - np.count_nonzero(active)
-    unused = [name for name in table.names if name not in (units.name, times.name) and name]
+    unused = [name for k, name in enumerate(table.names) if k not in (unit_at, time_at) and name]
     note = (
         f"{counted(table.rows, 'spike')} in half-open bins of width {width:g} from {times} = "
         f"{first * width:g}; {merged:,} share a bin with another of their unit"
@@ -64,14 +63,28 @@ def bin_spikes(table: Table, width: float) -> Table:
         table.source,
         names,
         int(span),
-        lambda at: [Column.from_values(names[k], active[k]) for k in at],
+        lambda at: (active[k] for k in at),
         notes=(*table.notes, note),
         skipped=table.skipped + ((f"columns beside unit and time: {listed(unused)}",) if unused else ()),
         bin_width=width,
     )
 
 
-def _units_and_times(table: Table) -> tuple[Column, Column]:
+def _units(table: Table, at: int) -> tuple[list[str], np.ndarray]:
+    """The units' names in natural order, and each spike's unit or -1. Names are text: 1.10 is not 1.1."""
+    import pandas as pd
+
+    (cells,) = table.cells([at])
+    codes, found = pd.factorize(np.asarray(cells))
+    written = clean_names(f"{unit:.15g}" if isinstance(unit, float) else unit for unit in found)
+    names = sorted(
+        set(written) - {""}, key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name)
+    )
+    position = {name: k for k, name in enumerate(names)}
+    return names, np.array([position.get(name, -1) for name in [*written, ""]])[codes]
+
+
+def _unit_and_time(table: Table) -> tuple[int, int]:
     names = table.names
     if trials := [name for name in names if _TRIAL.search(name) and not _TIME.search(name)]:
         raise InputError(
@@ -81,12 +94,11 @@ def _units_and_times(table: Table) -> tuple[Column, Column]:
     times = [k for k, name in enumerate(names) if _TIME.search(name)]
     units = [k for k, name in enumerate(names) if _UNIT.search(name) and k not in times]
     if len(times) == 1 and (len(units) == 1 or len(names) == 2):
-        unit, time = table.load([units[0] if units else 1 - times[0], times[0]])
-    elif len(names) == 2:
-        unit, time = sorted(table.load([0, 1]), key=lambda column: len(column.numbers))
-    else:
-        raise InputError(
-            f"{table.source}: a bin width needs one row a spike, with columns named unit and time; "
-            f"this has {listed(names)}"
-        )
-    return unit, time
+        return units[0] if units else 1 - times[0], times[0]
+    if len(names) == 2:
+        first, second = table.load([0, 1])
+        return (0, 1) if len(first.numbers) <= len(second.numbers) else (1, 0)
+    raise InputError(
+        f"{table.source}: a bin width needs one row a spike, with columns named unit and time; "
+        f"this has {listed(names)}"
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from gnisi.tables.codings import Coding
 from gnisi.tables.cutting import Adjustment, Cut
-from gnisi.tables.wording import counted, listed
+from lazygraph.support.wording import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,8 +14,9 @@ from gnisi.tables.options import Options
 from lazygraph.support.errors import InputError
 
 MOST_CELLS = 250_000_000
+MOST_VARIABLES = 200_000  # To pick from. Far fewer can be fitted.
 
-_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@])")
 
 
@@ -27,9 +28,9 @@ def _numbered(row: int) -> str:
 class Table:
     """What every reader returns.
 
-    `names[k]` is empty for an unnamed variable. `load` parses the variables at the given positions, and
-    `locate` says where a sample stands in the source. `annotations` are the positions that the format
-    itself marks as no data. `notes` say how the source was understood, and `skipped` what was passed over.
+    `names[k]` is empty for an unnamed variable. `cells` gives, for each position asked for, what
+    `Column.parse` takes. `locate` says where a sample stands in the source. `notes` say how the source was
+    understood, and `skipped` what was passed over. `annotations` are what the format marks as no data.
     Where variables are rows, `not_samples` names the source's other columns. An array's variables are known
     `by_position`, so none may be set aside: the rest would shift.
     """
@@ -37,7 +38,8 @@ class Table:
     source: str
     names: list[str]
     rows: int
-    load: Callable[[Sequence[int]], list[Column]]
+    cells: Callable[[Sequence[int]], Iterable[Any]]
+    decimal: str = "."
     notes: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     locate: Callable[[int], str] = _numbered
@@ -45,6 +47,13 @@ class Table:
     not_samples: tuple[str, ...] = ()
     by_position: bool = False
     bin_width: float | None = None
+
+    def load(self, at: Sequence[int]) -> list[Column]:
+        check_cells(self.source, self.rows, len(at))
+        return [
+            Column.parse(self.names[k], cells, self.decimal)
+            for k, cells in zip(at, self.cells(at), strict=True)
+        ]
 
 
 def clean_names(names: Iterable[object]) -> list[str]:
@@ -89,13 +98,16 @@ def from_matrix(data: Any, source: str, options: Options, names: Iterable[str] |
     matrix = matrix.T if options.variables_in_rows else matrix
     if not matrix.size:
         raise InputError(f"{source} is empty: it has shape {matrix.shape}")
-    check_cells(source, *matrix.shape)
+    if matrix.shape[1] > MOST_VARIABLES:
+        raise InputError(
+            f"{source} has more than {MOST_VARIABLES:,} variables, the limit: is it on its side?"
+        )
     named = default_names(matrix.shape[1]) if names is None else clean_names(names)
     return Table(
         source,
         named,
         len(matrix),
-        lambda at: [Column.from_values(named[k], matrix[:, k]) for k in at],
+        lambda at: (matrix[:, k] for k in at),
         notes=("variables in rows",) if options.variables_in_rows else (),
     )
 
@@ -110,7 +122,7 @@ def from_frame(frame: Any, source: str, options: Options) -> Table:
         source,
         names,
         len(frame),
-        lambda at: [Column.from_values(names[k], frame.iloc[:, k]) for k in at],
+        lambda at: (frame.iloc[:, k] for k in at),
         annotations=labels,
     )
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lazygraph.support.errors import InputError
@@ -39,6 +39,16 @@ def output_file(path: PathLike) -> Iterator[Path]:
     path = Path(path)
     with output_folder(path.parent) as staging:
         yield staging / path.name
+
+
+def spare_inputs(staging: Path, out: Path, inputs: Iterable[Path | None]) -> None:
+    """Fail, before anything is replaced, if an output would take the place of an input."""
+    targets = {(out / path.name).resolve() for path in staging.iterdir()}
+    for path in inputs:
+        if path and path.resolve() in targets:
+            raise InputError(
+                f"the outputs would overwrite the input {path}: choose another folder with --out"
+            )
 
 
 def _move(moves: list[tuple[Path, Path]]) -> None:

@@ -1,0 +1,83 @@
+"""What a column looks like by itself."""
+
+import re
+from enum import Enum, auto
+
+import numpy as np
+
+from gnisi.tables.codings import CODINGS
+from gnisi.tables.columns import Column
+from gnisi.tables.header import describes_samples
+
+NUMBER_IN_ANOTHER_STYLE = re.compile(r"[+-]?\d{1,30}([.,' ]\d{3}){0,9}([.,]\d+)?")
+MOST_STEPS = 13  # A scale from 0 to 10, and two codes such as 99 for "no answer".
+USUAL_STEPS = 7
+
+
+class Kind(Enum):
+    BINARY = auto()
+    STRAY = auto()  # Binary, but for some cells.
+    SCALE = auto()  # A few steps, such as Likert answers.
+    CONTINUOUS = auto()
+    DIRTY = auto()  # Numbers, and words among them.
+    TEXT = auto()
+    ID = auto()
+    EMPTY = auto()
+
+
+def kind_of(column: Column, first: bool, may_label_rows: bool) -> Kind:
+    if not column.levels:
+        return Kind.EMPTY
+    if any(coding.covers(column) for coding in CODINGS):
+        return Kind.BINARY
+    if column.words and all(map(NUMBER_IN_ANOTHER_STYLE.fullmatch, column.words)):
+        return Kind.DIRTY
+    if may_label_rows and _labels_rows(column, first):
+        return Kind.ID
+    if column.levels <= MOST_STEPS and len(stray_levels(column)):
+        return Kind.STRAY
+    if column.words:
+        return Kind.DIRTY if 2 * column.counts[: len(column.numbers)].sum() > column.observed else Kind.TEXT
+    repeats = column.levels <= USUAL_STEPS and column.observed >= 3 * column.levels
+    small = 3 <= scale_steps(column) >= column.levels - 2 and column.levels <= MOST_STEPS
+    return Kind.SCALE if column.levels >= 3 and (repeats or small) else Kind.CONTINUOUS
+
+
+def scale_steps(column: Column) -> int:
+    """How many levels are the small whole numbers that questionnaires use."""
+    return int(np.isin(column.numbers, np.arange(-5, 11)).sum())
+
+
+def stray_levels(column: Column) -> np.ndarray:
+    """The levels that keep a nearly binary column from being binary. Any other column has none."""
+    signs = max(
+        (coding.signs(column) for coding in CODINGS), key=lambda signs: column.counts[signs != 0].sum()
+    )
+    odd, both = np.flatnonzero(signs == 0), signs.min() < 0 < signs.max()
+    share = column.counts[signs != 0].sum() / column.observed
+    if column.words:  # F beside M is a sex, not "false" with strays.
+        stray = (both and len(odd) == 1) or (share >= 0.8 and (both or len(column.numbers) > 0))
+    else:  # 1, 2, 3 is a scale, but 0, 1, 99 is not.
+        stray = len(odd) <= 2 and (share >= 0.8 or (both and scale_steps(column) == 2))
+    return odd if stray else odd[:0]
+
+
+def in_order(column: Column) -> bool:
+    """Whether the column never falls, as a date or a batch number does not."""
+    codes = column.codes[column.codes >= 0]
+    return len(codes) >= 10 and bool((codes[1:] >= codes[:-1]).all())
+
+
+def _labels_rows(column: Column, first: bool) -> bool:
+    """Whether no value repeats, and the column is text, unnamed, a count of rows or a sorted key."""
+    if column.levels < len(column.codes) or column.levels < 3:
+        return False
+    if (first and not column.name) or not len(column.numbers):
+        return True
+    if column.words:
+        return describes_samples(column.name)
+    if first and in_order(column) and (column.numbers == np.round(column.numbers)).all():
+        return True
+    steps = np.diff(column.numbers)
+    evenly_spaced = column.levels > MOST_STEPS and np.allclose(steps, steps[0], atol=0)
+    return bool(evenly_spaced and (first or in_order(column)))

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+import gnisi
+from lazygraph.support.errors import InputError
+
+TRUTH = gnisi.IsingModel([[0, 0.7, 0], [0.7, 0, -0.4], [0, -0.4, 0]], 0.2)
+BITS = (TRUTH.sample(3000, seed=0) + 1) // 2
+
+
+def test_cross_validation_scores_the_log_likelihood():
+    gaps = np.where(np.random.default_rng(0).random(BITS.shape) < 0.1, np.nan, BITS)
+    assert cross_val_score(gnisi.IsingEstimator(), gaps, cv=3).mean() == pytest.approx(
+        TRUTH.log_prob(gaps).mean(), abs=0.01
+    )
+    search = GridSearchCV(gnisi.IsingEstimator(), {"method": ["inverse-covariance", "network"]}, cv=2)
+    assert search.fit(BITS).best_params_ == {"method": "network"}
+
+
+def test_samples_come_in_the_tables_coding():
+    estimator = gnisi.IsingEstimator().fit(BITS)
+    np.testing.assert_allclose(estimator.sample(20_000).mean(axis=0), BITS.mean(axis=0), atol=0.02)
+
+
+def test_new_rows_are_cut_where_the_fitted_rows_were_and_matched_by_name():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)) + np.arange(3), columns=list("abc"))
+    estimator = gnisi.IsingEstimator().fit(frame)
+    new = frame[:5] - 0.5
+    expected = estimator.result_.model.log_prob(
+        (new > frame.quantile(0.25, interpolation="lower")).to_numpy()
+    )
+    np.testing.assert_allclose(estimator.score_samples(new[["c", "a", "b"]]), expected)
+    with pytest.raises(InputError, match="lacks b"):
+        estimator.score(frame[["a", "c"]])
+
+
+def test_misuse():
+    with pytest.raises(NotFittedError):
+        gnisi.IsingEstimator().score(BITS)
+    with pytest.raises(InputError, match="in the fitted table 1 is active"):
+        gnisi.IsingEstimator().fit(BITS).score(BITS + 1)

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import gnisi
+from lazygraph.support.errors import InputError
+
+RNG = np.random.default_rng(0)
+COUPLINGS = np.triu(RNG.normal(0, 0.35, (8, 8)) * (RNG.random((8, 8)) < 0.4), 1)
+COUPLINGS += COUPLINGS.T
+
+
+def draw(rows, seed, change=0.0, fields=0.1):
+    couplings = COUPLINGS.copy()
+    couplings[[2, 5], [5, 2]] += change
+    return pd.DataFrame(gnisi.IsingModel(couplings, fields).sample(rows, seed=seed), columns=list("abcdefgh"))
+
+
+def test_parts_of_one_group_seldom_differ_whatever_their_sizes_and_fields():
+    sizes = [(300, 300, 0.1), (100, 1500, 0.1), (500, 500, -0.3)] * 20
+    found = [
+        gnisi.compare(draw(a, 2 * k).to_numpy(), draw(b, 2 * k + 1, fields=h).to_numpy()).selected().any()
+        for k, (a, b, h) in enumerate(sizes)
+    ]
+    assert np.mean(found) <= 0.05
+
+
+@pytest.mark.parametrize("change", [0.4, -0.4])
+def test_a_planted_difference_is_found_with_its_sign(change):
+    comparison = gnisi.compare(draw(500, 0, change), draw(3000, 1))
+    ((source, target, edge),) = comparison.to_networkx(fdr=0.01, level=0.99).edges(data=True)
+    assert (source, target) == ("c", "f")
+    assert edge["lower"] * edge["upper"] > 0
+    assert edge["lower"] < change < edge["upper"]
+
+
+def test_q_values_are_benjamini_and_hochbergs():
+    comparison, pairs = gnisi.compare(draw(300, 0, 0.5), draw(300, 1)), np.triu_indices(8, 1)
+    p = 2 * stats.norm.sf(np.abs(comparison.difference[pairs] / comparison.standard_error[pairs]))
+    np.testing.assert_allclose(comparison.to_pandas().q_value, stats.false_discovery_control(p))
+
+
+def test_every_way_to_give_the_groups_agrees():
+    first, second = draw(200, 0, 0.5), draw(400, 1)
+    expected = gnisi.compare(first, second).difference
+    whole = pd.concat([first.assign(arm="new"), second.assign(arm="old")])
+    three = pd.concat([whole, draw(50, 2).assign(arm="other")])
+    for comparison in [
+        gnisi.compare(first, second[second.columns[::-1]].assign(only_here=1)),
+        gnisi.compare(whole, by="arm"),
+        gnisi.compare(whole, by="arm", groups="NEW"),
+        gnisi.compare(three, by="arm", groups=["new", "old"]),
+    ]:
+        np.testing.assert_allclose(comparison.difference, expected)
+    np.testing.assert_allclose(gnisi.compare(whole, by="arm", groups=["old", "new"]).difference, -expected)
+    with pytest.raises(InputError, match=r"old \(400\), new \(200\), other \(50\).*--groups"):
+        gnisi.compare(three, by="arm")
+
+
+def test_a_shift_in_level_is_no_difference_in_couplings():
+    values = RNG.normal(size=(6000, 4)) + RNG.normal(size=(6000, 1))
+    assert gnisi.compare(values[:3000], values[3000:] + 2).verdict().headline.startswith("No pair differs")
+
+
+def test_small_groups_are_too_little_data():
+    assert "too little data" in gnisi.compare(draw(12, 0), draw(500, 1)).verdict().headline

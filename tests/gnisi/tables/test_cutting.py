@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gnisi
+from gnisi.tables.cutting import Cut
+from lazygraph.support.errors import InputError
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.integers(0, 6), min_size=2, max_size=30), st.sampled_from([0.25, 0.5, 0.75]))
+def test_active_is_above_numpys_quantile_and_a_varying_column_stays_varying(values, quantile):
+    values = np.array(values, float)
+    spins, above = Cut(quantile).spins(values), values > np.quantile(values, quantile)
+    if above.any():
+        np.testing.assert_array_equal(spins > 0, above)
+    assert len(set(spins)) == min(2, len(set(values)))
+
+
+def confounded(kind):
+    """Six variables that all follow a covariate, of which only a and b are also linked directly."""
+    rng = np.random.default_rng(1)
+    level = rng.integers(4, size=2000)
+    covariate = rng.normal(size=2000) if "age" in kind else np.array(list("WXYZ"))[level]
+    shift = np.tanh(covariate) if "age" in kind else 0.7 * (level - 1.5)
+    noise = rng.normal(size=(2000, 6))
+    noise[:, 1] += noise[:, 0]
+    values = noise * np.exp(shift)[:, None] if "spread" in kind else noise + 1.5 * shift[:, None]
+    return pd.DataFrame(values > 0 if "binary" in kind else values, columns=list("abcdef")).assign(
+        z=covariate
+    )
+
+
+@pytest.mark.parametrize("kind", ["tissue", "tissue spread", "tissue binary", "age", "age binary"])
+def test_an_adjusted_covariate_leaves_only_the_true_edge(kind):
+    frame = confounded(kind)
+    assert len(gnisi.fit(frame, exclude="z").edges()) >= 8
+    assert [edge[:2] for edge in gnisi.fit(frame, adjust="z").edges(fdr=0.01)] == [("a", "b")]
+
+
+def test_rows_that_cannot_be_adjusted_are_counted():
+    frame = confounded("tissue")
+    frame.loc[0, "z"], frame.loc[1:2, "z"], frame.loc[3, "z"] = "rare", None, frame.z[3].lower()
+    table = gnisi.read_table(frame, adjust="z")
+    assert table.account.left_out == ("2 rows with no value of 'z'", "1 row with no other row of the same z")
+
+
+def test_labels_are_no_covariate():
+    with pytest.raises(InputError, match="cannot adjust for 'z'"):
+        gnisi.read_table(confounded("tissue").assign(z=[f"p{k}" for k in range(2000)]), adjust="z")

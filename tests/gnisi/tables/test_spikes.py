@@ -1,0 +1,46 @@
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+import gnisi
+from gnisi.tables.spikes import bin_index
+from lazygraph.support.errors import InputError
+
+
+@pytest.mark.parametrize("width", ["0.02", "0.001", "0.1", "0.03", "5"])
+@pytest.mark.parametrize(("dtype", "start"), [(np.float64, 0), (np.float64, 10**8), (np.float32, 0)])
+def test_bins_agree_with_decimal_arithmetic(width, dtype, start):
+    times = [Decimal(start + k) / 1000 for k in range(0, 20_000, 5)]
+    found = bin_index(np.array([str(time) for time in times], dtype), float(width))
+    assert found.tolist() == [int(time // Decimal(width)) for time in times]
+
+
+def spikes(tmp_path, text, **options):
+    (tmp_path / "t.csv").write_text(text)
+    return gnisi.read_table(tmp_path / "t.csv", **options)
+
+
+@pytest.mark.parametrize("header", ["time,unit\n", ""])
+def test_spikes_become_bins_and_units_stay_text(tmp_path, header):
+    table = spikes(tmp_path, header + "0.0,1.10\n0.3,1.1\n0.05,1.10\n0.29,1.2\n0.31,1.1\n", bin_width=0.1)
+    assert table.names == ("1.1", "1.2", "1.10")
+    assert (table.spins > 0).astype(int).tolist() == [[0, 0, 1], [0, 0, 0], [0, 1, 0], [1, 0, 0]]
+
+
+def test_a_clock_that_starts_long_before_adds_no_silence(tmp_path):
+    assert len(spikes(tmp_path, "unit,t\na,9000.1\nb,9002.5\n", bin_width=1).spins) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "width", "message"),
+    [
+        ("unit,time\na,0.1\nb,0.2\na,0.7\n", None, "--bin-width"),
+        ("unit,time\na,0.1\nb,\n", 0.1, "line 3: the spike's time"),
+        ("unit,time\na,0.1\nb,9000\n", 1e-9, "widen it"),
+        ("trial,unit,time\n1,a,0.1\n2,b,0.1\n", 0.1, "one continuous clock"),
+    ],
+)
+def test_refusals(tmp_path, text, width, message):
+    with pytest.raises(InputError, match=message):
+        spikes(tmp_path, text, bin_width=width)
