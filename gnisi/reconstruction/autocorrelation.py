@@ -7,7 +7,7 @@ _BLOCK = 8192
 
 
 def is_sorted(spins: np.ndarray) -> bool:
-    """Whether the rows are ordered by a column or by their sum, which looks like autocorrelation but is not."""
+    """Whether the rows are ordered by a column or by their sum, which only looks like autocorrelation."""
     keys = [spins.sum(axis=1), *spins.T]
     for key in keys:
         values = key if key is keys[0] else key[key != 0]
@@ -42,7 +42,7 @@ def variance_inflation(
 ) -> np.ndarray:
     """For each pair, the variance of its pseudolikelihood score over what independent rows would give.
 
-    The variance comes from the scores' sums over long stretches of rows. Those few sums are noisy, so each pair
+    The variance comes from the scores' sums over long stretches of rows. Those few sums are noisy, so a pair
     is drawn towards what its two variables show over all their pairs, as far as noise explains the gap.
     """
     size, stretches = spins.shape[1], int(np.clip(2 * len(spins) ** (1 / 3), 2, len(spins)))

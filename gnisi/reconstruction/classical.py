@@ -1,4 +1,4 @@
-"""The established methods. Their intervals are Gaussian, and their edge probabilities come from empirical Bayes."""
+"""The established methods, with Gaussian intervals and edge probabilities from empirical Bayes."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     propagation, precision = Propagation(patterns, rng), 2 + patterns.size / 4
     evidence = propagation.first(precision)
     for _ in range(8):
-        # MacKay's update: well-determined couplings over their sum of squares, with one made-up coupling of 0.5.
+        # MacKay's update: the well-determined couplings over the sum of squares, plus a made-up one of 0.5.
         determined = to_pairs(evidence.precision + evidence.precision.T) / 2
         modes = evidence.coefficients[:, : patterns.size]
         last, precision = (
@@ -29,11 +29,17 @@ def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     return _ridge(propagation, evidence, last)
 
 
+def weak_pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
+    """Nodewise regressions under a unit normal prior: where maximum likelihood starts, and its errors."""
+    propagation = Propagation(patterns, rng)
+    return _ridge(propagation, propagation.first(1.0), 1.0)
+
+
 def inverse_covariance(patterns: Patterns, rng: np.random.Generator) -> Estimate:
-    """Naive mean field: the couplings are minus the inverse covariance matrix. Right only at high temperature."""
+    """Naive mean field: couplings are minus the inverse covariance matrix. Right only at high temperature."""
     tallies = patterns.tallies
     values, vectors = np.linalg.eigh(tallies.covariance)
-    # Missing cells can make eigenvalues negative, which shows how small a positive one can be by chance alone.
+    # Missing cells can make an eigenvalue negative, which shows how small chance can make a positive one.
     least = max(-2 * values[0], patterns.size / patterns.rows / 10)
     inverse = (vectors / np.maximum(values, least)) @ vectors.T
     couplings = -to_pairs(inverse)

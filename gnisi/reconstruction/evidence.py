@@ -21,7 +21,7 @@ _NO_INFORMATION = 1e-3  # The least precision of a measurement.
 
 @dataclass(frozen=True)
 class Evidence:
-    """One round's measurements. Entry [i, j] of a matrix comes from the regression of i; vectors hold pairs."""
+    """One round's measurements. A matrix's row i comes from the regression of i; vectors hold pairs."""
 
     coefficients: np.ndarray
     """The regressions' posterior modes."""
@@ -77,15 +77,17 @@ class Propagation:
         return self.measure(start, precision)
 
     def next(self, evidence: Evidence, posterior: Posterior) -> Evidence:
-        """The round under the priors that, with the cavities in `evidence`, would give `posterior`'s moments."""
+        """The round under the priors that, with the cavities in `evidence`, give `posterior`'s moments."""
         mean, cavity = to_matrix(posterior.mean), evidence.precision
-        # A pair torn between spike and slab asks for a negative precision, and one that is surely zero for a huge one.
+        # A pair torn between spike and slab asks for a negative precision, and a sure zero for a huge one.
         wanted = to_matrix(1 / (posterior.variance + 1e-12) - evidence.error**-2.0)
-        precision = np.clip(wanted, 1 + 0.25 * cavity, 1e4 + 1e3 * cavity)
+        pull = cavity * (mean - evidence.directed)
+        # The floor also keeps each prior's mean within 1 of the posterior's.
+        precision = np.maximum(np.clip(wanted, 1 + 0.25 * cavity, 1e4 + 1e3 * cavity), np.abs(pull))
         start = np.hstack([mean, evidence.coefficients[:, len(mean) :]])
         if not self.patterns.complete:
             start = self.settle(mean, start)
-        return self.measure(start, precision, precision * mean + cavity * (mean - evidence.directed))
+        return self.measure(start, precision, precision * mean + pull)
 
     def conclude(self, evidence: Evidence, posterior: Posterior) -> Estimate:
         """The model with `posterior`'s mean for couplings, and the fields that suit them."""
@@ -103,7 +105,7 @@ class Propagation:
         )
 
     def settle(self, couplings: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """Fit the intercepts to `couplings`, redraw the missing cells under that model, and return its coefficients."""
+        """The coefficients that best suit `couplings`. The missing cells are redrawn under them."""
         coefficients = self.regressions.with_couplings(couplings, start)
         if not self.patterns.complete:
             self.completion = self.completion.redrawn(coefficients, self.regressions.means, self._rng)

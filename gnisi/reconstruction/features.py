@@ -1,8 +1,8 @@
 """The graph network's inputs, for every pair.
 
-Swapping the two values of one variable negates its couplings. Each input is either *even*, unchanged by such a
-swap at either end, or *odd*, negated like the coupling. Products of odd matrices are odd, which lets the network
-see sign structure, such as low rank or frustration, without ever seeing how the columns were coded.
+Swapping the two values of one variable negates its couplings. Each input is either *even*, unchanged by such
+a swap at either end, or *odd*, negated like the coupling. Products of odd matrices are odd, so the network
+sees sign structure, such as low rank or frustration, without ever seeing how the columns were coded.
 """
 
 from collections.abc import Callable
@@ -53,7 +53,7 @@ class TableFeatures:
         values, top = spectral.values, max(spectral.values[-1], 1e-9)
         leading = spectral.filtered(lambda x: np.exp(6 * (x / top - 1)) * x / top) * size
         bulk = (1 + np.sqrt(size / max(together.mean(), 1))) ** 2 - 1
-        # Couplings of low rank are about minus the inverse correlation matrix, within its outlying eigenvectors.
+        # Couplings of low rank are about minus the inverse correlations, within the outlying eigenvectors.
         outliers = spectral.filtered(lambda x: _above(x, bulk) * x / (1 + np.abs(x)))
         scale = to_pairs(np.outer(sds, sds))
         self._alignment = np.tanh(leading * 4)
@@ -82,12 +82,15 @@ class TableFeatures:
     def __call__(self, evidence: Evidence, previous: Posterior) -> Features:
         estimate, error, chance = evidence.estimate, evidence.error, previous.probability
         z = estimate / error
-        even, typical = self._magnitudes(evidence, previous)
+        # A measurement with a large error extrapolates far along a flat likelihood. Pooled as they are, such
+        # measurements would raise every coupling, and so flatten the likelihood further in the next round.
+        tame = np.clip(estimate / (1 + (error / 0.6) ** 4), -3, 3)
+        even, typical = self._magnitudes(np.abs(tame), error, previous)
         rms = typical[1]
 
         # Predictions from the rest of the graph, each scaled by regression on the measurements.
         trust = 1 / (error**2 + np.median(error) ** 2 + previous.mean.var())
-        spectral = _Spectral(to_matrix(estimate * trust / trust.mean()))
+        spectral = _Spectral(to_matrix(tame * trust / trust.mean()))
         edge = 2 * np.sqrt(np.mean(spectral.values**2)) + 1e-9
         current = to_matrix(previous.mean)
         paths = to_pairs(current @ current)
@@ -99,7 +102,7 @@ class TableFeatures:
                 paths,
             ]
         )
-        guesses, explained = _regress(templates, estimate, trust)
+        guesses, explained = _regress(templates, tame, trust)
 
         one, other = evidence.precision[self._ends], evidence.precision.T[self._ends]
         imbalance = (one - other) / (one + other)
@@ -137,9 +140,11 @@ class TableFeatures:
         groups = even, odd, [estimate, error, gap, chance], typical, list(guesses)
         return Features(*(_columns(group, len(z)) for group in groups))
 
-    def _magnitudes(self, evidence: Evidence, previous: Posterior) -> tuple[list[Any], list[float]]:
+    def _magnitudes(
+        self, size: np.ndarray, error: np.ndarray, previous: Posterior
+    ) -> tuple[list[Any], list[float]]:
         """How large this graph's edges are, how alike, and how each pair compares."""
-        chance, error, size = previous.probability, evidence.error, np.abs(evidence.estimate)
+        chance = previous.probability
         rms = np.sqrt(((previous.variance + previous.mean**2).sum() + 0.02) / (chance.sum() + 0.2))
         weight = chance**2 / (error**2 + np.median(error) ** 2)
         total = weight.sum() + 1e-3
@@ -158,7 +163,7 @@ class TableFeatures:
         return even, [mean, rms]
 
     def _neighbourhoods(self, chance: np.ndarray) -> list[Any]:
-        """Degrees, short paths and communities in the previous round's graph, each without the pair's own edge."""
+        """Degrees, short paths and communities in the last round's graph, without the pair's own edge."""
         graph = to_matrix(chance)
         degrees, density = graph.sum(axis=1), (chance.sum() + 0.5) / (len(chance) + 1)
         first, second = degrees[self._ends[0]] - chance, degrees[self._ends[1]] - chance
@@ -194,9 +199,9 @@ class _Spectral:
         self.values, self._vectors = np.linalg.eigh(matrix)
 
     def filtered(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Each pair's entry of f(matrix), less the part that is due to its own entry, and so to its own noise."""
+        """Each pair's entry of f(matrix), less the part due to its own entry, and so to its own noise."""
         values, vectors = self.values, self._vectors
-        # The derivative of an entry in itself needs f's divided differences. The offset makes them safe at ties.
+        # An entry's derivative in itself needs f's divided differences. The offset makes them safe at ties.
         shifted = values + 1e-6 * (np.abs(values).max() + 1e-9)
         gaps = shifted[:, None] - values
         slopes = (function(shifted)[:, None] - function(values)) / np.where(gaps == 0, 1, gaps)
@@ -205,14 +210,14 @@ class _Spectral:
 
 
 def _regress(templates: np.ndarray, estimate: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fit the estimates on all templates, on the first alone, and on the first three; and say how well that went."""
+    """Fit the estimates on all templates, on the first alone and on the first three, and score the fits."""
     weighted = templates * trust
     gram, moment = weighted @ templates.T, weighted @ estimate
     gram[np.diag_indices_from(gram)] *= 1 + 3 / len(estimate)
     gram[np.diag_indices_from(gram)] += 1e-6 * trust.sum()
     guesses = np.stack([np.linalg.solve(gram[:k, :k], moment[:k]) @ templates[:k] for k in (len(gram), 1, 3)])
     explained = guesses[:2] @ (trust * estimate) / (trust @ estimate**2 + 1e-9)
-    return guesses, explained * np.sqrt(len(estimate))
+    return guesses.clip(-3, 3), explained * np.sqrt(len(estimate))
 
 
 def _above(values: np.ndarray, edge: float) -> np.ndarray:

@@ -1,11 +1,11 @@
-"""The graph network: edge, node and global updates on the complete graph, ending in a posterior for each pair.
+"""The graph network: edge, node and global updates on the complete graph, and a posterior for each pair.
 
 Every pair enters twice, once with its odd inputs negated. Both copies share all weights, and nodes see only
 their sum, so recoding a variable merely swaps the copies of its pairs. Each copy proposes one Gaussian of a
-prior for the coupling, and Bayes' rule combines those with the pair's measurement. The network thus learns only
+prior for the coupling, and Bayes' rule combines those with the pair's measurement. So the network learns only
 what a fixed prior lacks, and its answer tends to the measurement as the error shrinks.
 
-The forward pass is written once, for numpy arrays (fitting, which never imports torch) and tensors (training).
+The forward pass is written once, for numpy (fitting, which never imports torch) and for torch (training).
 """
 
 from collections.abc import Mapping
@@ -19,6 +19,7 @@ from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.posterior import Posterior
 
 _OUTPUTS = 9 + GUESSES
+_WIDEST_PRIOR = 1.5
 
 
 class Graphs(Protocol):
@@ -94,10 +95,12 @@ def _bayes(outputs: Any, features: Features, xp: Any) -> Mixture:
     # The bias of a logistic regression, and so the correction, fades with the error.
     measured = estimate * (1 + xp.tanh(stretch) * unit / (unit + 0.2)) + xp.tanh(lean) * gap
     noise = error**2 * xp.exp(2 * xp.tanh(log_noise / 2))
-    centre = side * (of_size * size + of_error * unit) + xp.tanh(of_estimate) * estimate / (1 + error**2)
+    centre = side * (of_size * size + of_error * unit) + xp.tanh(of_estimate) * estimate / (
+        1 + (2 * error) ** 2
+    )
     for gate, guess in zip(gates, features.guesses.T, strict=True):
         centre = centre + gate * guess
-    spread = rms**2 * xp.exp(8 * xp.tanh(log_spread / 4)) + (0.03 * unit) ** 2
+    spread = 1 / (xp.exp(-8 * xp.tanh(log_spread / 4)) / rms**2 + 1 / _WIDEST_PRIOR**2) + (0.03 * unit) ** 2
 
     total = spread + noise
     log_factor = (

@@ -12,7 +12,7 @@ _LISTED = 8
 
 
 class Note(NamedTuple):
-    """A remark on a fit: a fixed word for programs, the variables that it concerns, and a sentence for people."""
+    """A remark on a fit: a fixed word for programs, the variables concerned, and a sentence for people."""
 
     kind: str
     variables: tuple[str, ...]
@@ -52,7 +52,7 @@ def table_notes(tallies: Tallies, names: Sequence[str], rows: int) -> Iterator[N
         (
             "empty-cell",
             both_vary & ~duplicate & (tallies.cells.min(axis=0) == 0),
-            "One of the four combinations of values never occurs, so the data bound the coupling on one side only",
+            "One of the four combinations of values never occurs, so the data bound the coupling one way",
         ),
     ]:
         ends = np.argwhere(pairs & varying)

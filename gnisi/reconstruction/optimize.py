@@ -18,9 +18,9 @@ _ROUNDING = 1e-7  # The relative error of an objective that is summed in float32
 def maximize(
     objective: Objective, start: np.ndarray, precondition: Preconditioner, steps: int, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Climb from `start`. Returns the point, its gradient, and whether every row is within `tolerance` of its top.
+    """Climb from `start`. Returns the point, its gradient, and whether all are within `tolerance` of the top.
 
-    `objective` gives each row's value and gradient, and `precondition` multiplies by a guess at the inverse curvature.
+    `objective` gives each row's value and gradient. `precondition` divides by a guess at the curvature.
     """
     point = start
     value, gradient = objective(point)

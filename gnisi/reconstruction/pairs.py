@@ -1,4 +1,4 @@
-"""Between symmetric matrices and vectors with one entry a pair, in the order of `np.triu_indices(size, 1)`."""
+"""Between symmetric matrices and vectors over the pairs, in the order of `np.triu_indices(size, 1)`."""
 
 import math
 from functools import lru_cache
@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def pair_indices(size: int) -> tuple[np.ndarray, np.ndarray]:
     """The two ends of every pair."""
     first, second = np.triu_indices(size, 1)

@@ -92,7 +92,7 @@ class Tallies:
 
 
 def canonical_columns(spins: np.ndarray, tallies: Tallies) -> tuple[np.ndarray, np.ndarray]:
-    """An order and signs such that `(spins * signs)[:, order]` is the same for any order and coding of the columns.
+    """An order and signs that make `(spins * signs)[:, order]` the same however the columns came.
 
     The graph network is equivariant by itself. This makes rounding and Monte Carlo steps so too.
     """

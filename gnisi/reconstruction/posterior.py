@@ -9,7 +9,7 @@ from scipy.special import expit, ndtr
 
 @dataclass(frozen=True)
 class Posterior:
-    """One mixture a pair. Arrays are shaped (Gaussians, pairs), and the weight that is left over lies on zero."""
+    """One mixture a pair. Arrays are shaped (Gaussians, pairs); the weight left over lies on zero."""
 
     weights: np.ndarray
     means: np.ndarray
@@ -27,7 +27,7 @@ class Posterior:
         for _ in range(15):
             kept = slab / (slab + noise)
             weight = expit(np.log(share / (1 - share)) + (kept * square / noise + np.log1p(-kept)) / 2)
-            # One made-up edge of typical size and four made-up gaps keep pure noise from looking like a dense model.
+            # A few made-up gaps, and an edge of usual size, keep pure noise from passing for a dense model.
             share = (weight.sum() + 0.5) / (len(weight) + 5)
             slab = (weight @ (kept**2 * square + kept * noise) + 0.1) / (weight.sum() + 1)
         return cls(weight[None], (kept * estimate)[None], np.sqrt(kept * noise)[None])

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gnisi.ising.model import IsingModel
 from gnisi.reconstruction import autocorrelation, classical
-from gnisi.reconstruction.blas import serial_blas
+from gnisi.reconstruction.amortized import graph_network
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.notes import Note, table_notes
 from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns, Tallies, canonical_columns
 from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.refinement import match_moments, maximize_likelihood
 from gnisi.reconstruction.result import Fit
+from gnisi.reconstruction.weights import load_network, shipped_network
+from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
-from lazygraph.support.seeds import Seed, generator, seed_sequence
+from lazygraph.support.seeds import Seed, generator
 from lazygraph.support.writing import PathLike
 
 METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
@@ -26,6 +30,7 @@ MAX_COVARIATES = 200
 _UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0
 
 Method = Callable[[Patterns, np.random.Generator], Estimate]
+Refiner = Callable[[Estimate, Patterns, np.random.Generator], Estimate]
 
 
 def reconstruct(
@@ -40,12 +45,13 @@ def reconstruct(
 ) -> Fit:
     """Fit an Ising model to `spins`: a row an observation, with ±1 for a value and 0 for a missing cell.
 
-    `covariates` has a row for each row of `spins`, with indicators or standardized numbers; they shift the fields.
+    `covariates` holds indicators or standardized numbers that shift the fields, row by row.
     `time_series` says whether consecutive rows are correlated, and None tests for it. It changes the
-    uncertainty, never the model. `weights` is a file from `gnisi train`, to use in place of the shipped network.
+    uncertainty, never the model. `weights` is a file from `gnisi train`, in place of the shipped network.
     """
     spins, covariates = _checked(spins, covariates)
-    estimator, seed = _method(method, weights, covariates.shape[1] > 0), seed_sequence(seed)
+    estimator, refiner = _method(method, weights, covariates.shape[1] > 0)
+    rng = generator(seed)
     names = IsingModel(np.zeros((spins.shape[1],) * 2), names=names).names
     with serial_blas():
         tallies = Tallies.of(spins)
@@ -59,13 +65,15 @@ def reconstruct(
             patterns = replace(
                 patterns, covariates=patterns.covariates - patterns.counts @ patterns.covariates / len(spins)
             )
-            estimate = estimator(patterns, generator(seed))
+            estimate = estimator(patterns, rng)
+            if refiner is not None:
+                estimate = refiner(estimate, patterns, rng)
             if not estimate.matches_moments:
                 notes.append(
                     Note("moments", (), "The model could not be tuned to the table's means and correlations.")
                 )
             if _is_time_series(canonical, patterns, time_series, notes):
-                estimate, effective_rows = _widened(estimate, estimator, canonical, patterns, generator(seed))
+                estimate, effective_rows = _widened(estimate, estimator, canonical, patterns, rng)
                 notes.append(
                     Note(
                         "autocorrelated",
@@ -118,14 +126,23 @@ def _checked(spins: np.ndarray, covariates: np.ndarray | None) -> tuple[np.ndarr
     return spins.astype(np.int8, copy=False)[observed], covariates[observed]
 
 
-def _method(name: str, weights: PathLike | None, has_covariates: bool) -> Method:
+def _method(name: str, weights: PathLike | None, has_covariates: bool) -> tuple[Method, Refiner | None]:
     if name not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}; got {name!r}")
     if has_covariates and name not in METHODS[:2]:
         raise InputError(f"method {name!r} cannot adjust for covariates: use 'network' or 'pseudolikelihood'")
     if weights is not None and name != "network":
         raise InputError(f"weights belong to method 'network', not {name!r}")
-    return classical.inverse_covariance if name == "inverse-covariance" else classical.pseudolikelihood
+    match name:
+        case "network":
+            rounds = shipped_network() if weights is None else load_network(weights)
+            # With covariates the model is not meant to reproduce the table, which mixes their levels.
+            return partial(graph_network, rounds), None if has_covariates else match_moments
+        case "likelihood":
+            return classical.weak_pseudolikelihood, maximize_likelihood
+        case "inverse-covariance":
+            return classical.inverse_covariance, None
+    return classical.pseudolikelihood, None
 
 
 def _is_time_series(spins: np.ndarray, patterns: Patterns, stated: bool | None, notes: list[Note]) -> bool:
@@ -148,7 +165,7 @@ def _is_time_series(spins: np.ndarray, patterns: Patterns, stated: bool | None, 
 def _widened(
     estimate: Estimate, estimator: Method, spins: np.ndarray, patterns: Patterns, rng: np.random.Generator
 ) -> tuple[Estimate, float]:
-    """`estimate`'s model with the uncertainty of a fit that discounts the rows, and how many they then count as."""
+    """`estimate`'s model with the uncertainty of a fit that discounts the rows, and their effective count."""
     couplings, means = to_matrix(estimate.couplings), patterns.tallies.means
     inflation = autocorrelation.variance_inflation(spins, couplings, estimate.fields, means)
     usual = float(np.exp(np.log(to_pairs(inflation)).mean()))
@@ -165,7 +182,7 @@ def _widened(
 def _in_table_order(
     estimate: Estimate | None, columns: np.ndarray, signs: np.ndarray, tallies: Tallies, covariates: int
 ) -> Estimate:
-    """Undo the canonical order and coding, and fill in the columns that were left out because they never vary."""
+    """Undo the canonical order and coding, and fill in the columns that were left out for never varying."""
     size = len(signs)
     pairs = size * (size - 1) // 2
     seen, lean = tallies.together.diagonal(), tallies.sums.diagonal()

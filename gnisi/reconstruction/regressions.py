@@ -1,6 +1,6 @@
 """The pseudolikelihood: one logistic regression for each variable on all the others.
 
-Variable i has p(s = +1 | rest) = (1 + tanh η) / 2 with η = coefficients[i] · regressors. The regressors are the
+Variable i has p(s = +1 | rest) = (1 + tanh η) / 2 with η = coefficients[i] · regressors. Those are the
 centred spins, a constant and the centred covariates, so coefficients[i, j] estimates the coupling of i and j.
 """
 
@@ -51,7 +51,7 @@ class Solution:
 
 
 class Regressions:
-    """The regressions of a table. `filled` is its spins with a value in each missing cell, to serve as regressors."""
+    """The regressions of a table. `filled` is its spins with every gap filled, to serve as regressors."""
 
     def __init__(self, patterns: Patterns, means: np.ndarray, filled: np.ndarray | None = None) -> None:
         self.size, self.means, self.rows = patterns.size, means, patterns.rows
@@ -89,7 +89,7 @@ class Regressions:
     def solve(
         self, start: np.ndarray, precision: np.ndarray | float, shift: np.ndarray | float = 0.0
     ) -> Solution:
-        """Maximize under the prior exp(shift × J - precision × J² / 2) on each coupling J of each regression."""
+        """Maximize under the prior exp(shift × J - precision × J² / 2) on each regression's couplings J."""
         precisions, shifts = self._prior(precision, shift)
         objective = partial(self._log_posterior, precisions, shifts)
         exact = self.width <= _EXACT_REGRESSORS and self.width**3 * self._distinct <= _EXACT_WORK
@@ -110,7 +110,7 @@ class Regressions:
         return Solution(point, curvature, gradient + precisions * point - shifts)
 
     def with_couplings(self, couplings: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """The coefficients with these couplings, and the intercepts and covariate effects that suit them best."""
+        """The coefficients with these couplings, and the intercepts and covariate effects that suit them."""
         point = np.hstack([couplings, start[:, self.size :]])
         precisions, shifts = self._prior(0.0, 0.0)
         free = slice(self.size, None)
@@ -127,7 +127,7 @@ class Regressions:
         )[0]
 
     def score_moments(self, coefficients: np.ndarray) -> np.ndarray:
-        """For u = residual of i × spin j and its mirror image v, the sums of u² and u v, and the expected sum of u²."""
+        """For u = residual of i × spin j, and its mirror image v: Σ u², Σ u v, and the expected Σ u²."""
         single = coefficients.astype(np.float32)
 
         def of(block: Block) -> np.ndarray:
@@ -140,7 +140,7 @@ class Regressions:
         return self.total(of, 3)
 
     def total(self, function: Callable[[Block], np.ndarray], products: float) -> np.ndarray:
-        """Sum `function` over the blocks. `products` is its cost, in products of coefficients and regressors."""
+        """Sum `function` over the blocks. It costs about `products` × coefficients @ regressors."""
 
         def part(blocks: list[Block]) -> np.ndarray:
             total = function(blocks[0]).astype(float)

@@ -29,7 +29,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """An Ising model for a table, and how sure each part of it is. Matrices are symmetric, with a zero diagonal.
+    """An Ising model for a table, and how sure each part is. Matrices are symmetric, with a zero diagonal.
 
     >>> import gnisi
     >>> truth = gnisi.IsingModel([[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0]], names=["a", "b", "c"])
@@ -54,7 +54,7 @@ class Fit:
     standard_error: np.ndarray = field(repr=False)
     field_sd: np.ndarray = field(repr=False)
     covariate_effects: np.ndarray = field(repr=False)
-    """What a unit of each covariate (a row) adds to each field. The model is that of the average covariate."""
+    """What a unit of each covariate (a row) adds to each field. The model is at the average covariate."""
     posterior: Posterior = field(repr=False)
 
     @property
@@ -79,11 +79,11 @@ class Fit:
         return self.model.fields - half, self.model.fields + half
 
     def coupling_draws(self, count: int, seed: Seed = None) -> np.ndarray:
-        """Posterior draws shaped (count, pairs), pairs ordered as by `np.triu_indices` and drawn independently."""
+        """Posterior draws shaped (count, pairs). Pairs are independent, in the order of `np.triu_indices`."""
         return self.posterior.draws(whole_number("count", count), generator(seed))
 
     def selected(self, fdr: float = 0.05) -> np.ndarray:
-        """The largest set of pairs in which the expected share of false edges is at most `fdr`, as a boolean matrix.
+        """The largest set of pairs whose expected share of false edges is at most `fdr`, as a boolean matrix.
 
         An edge of the wrong sign counts as false, and no pair is taken that is likelier false than true.
         """

@@ -1,0 +1,140 @@
+"""Coupling error, calibration and held-out likelihood of `gnisi.fit`, beside scikit-learn and glmnet.
+
+The first run takes about a quarter of an hour, nearly all of it the peers', whose answers are then cached.
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import gmean
+
+import gnisi
+from benchmarks.harness import Row
+from benchmarks.reconstruction_cases import FAMILIES, Case, cases
+from benchmarks.reconstruction_peers import cached, has_glmnet, peer_fit
+from benchmarks.reconstruction_tables import real_tables
+from gnisi.reconstruction.pairs import to_pairs
+from gnisi.reconstruction.reconstruct import reconstruct
+
+_BETTER = "better of cross-validated L1 and L2"
+_MSE = "coupling MSE × 1000"
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    yield from coupling_error()
+    yield from calibration()
+    yield from false_alarms()
+    yield from more_rows()
+    if data is not None:
+        yield from reference_problems(data / "ising")
+        yield from held_out_likelihood(data / "tables")
+
+
+def _mse(couplings: np.ndarray, truth: np.ndarray) -> float:
+    return 1000 * float(np.mean(to_pairs(couplings - truth) ** 2))
+
+
+def coupling_error() -> Iterator[Row]:
+    """Geometric means over the cases of each family and of larger groups, and the worst case."""
+    every, glmnet = list(cases()), has_glmnet()
+    ours, better, ebic = np.zeros((3, len(every)))
+    for index, case in enumerate(every):
+        spins, truth = cached(case.name, case.spins), case.model().couplings
+        ours[index] = _mse(reconstruct(spins).model.couplings, truth)
+        better[index] = min(_mse(peer_fit(name, spins), truth) for name in ("L1", "L2"))
+        ebic[index] = _mse(peer_fit("glmnet", spins), truth) if glmnet else np.nan
+
+    groups = {
+        f"{family.name}{'' if family.in_training else ' (not in training)'}": [family] for family in FAMILIES
+    } | {"sparse families": [family for family in FAMILIES if family.sparse], "all families": FAMILIES}
+    for name, families in groups.items():
+        chosen = [case.family in families for case in every]
+        yield Row(name, _MSE, gmean(ours[chosen]), _BETTER, gmean(better[chosen]))
+    worst = np.argmax(ours / better)
+    yield Row(f"worst of {len(every)} cases: {every[worst].name}", _MSE, ours[worst], _BETTER, better[worst])
+    if glmnet:
+        yield Row("all families", _MSE, gmean(ours), "glmnet with EBIC", gmean(ebic))
+    else:
+        print("R's glmnet was not found, so it is left out", file=sys.stderr)
+
+
+def calibration() -> Iterator[Row]:
+    """Pooled over the pairs of three models for each case."""
+    parts = []
+    for case in (case for repeat in range(3) for case in cases(repeat)):
+        fit, truth = reconstruct(case.spins()), case.model().couplings
+        lower, upper = fit.interval(0.9)
+        covered, chosen = (lower <= truth) & (truth <= upper), fit.selected(0.05)
+        false = chosen & (np.sign(fit.model.couplings) != np.sign(truth))
+        parts.append(
+            [to_pairs(matrix) for matrix in (fit.edge_probability, truth != 0, covered, chosen, false)]
+        )
+    probability, exists, covered, chosen, false = map(np.concatenate, zip(*parts, strict=True))
+    yield Row(
+        "90% intervals that hold the truth, where P(edge) > 0.95",
+        "%",
+        100 * covered[probability > 0.95].mean(),
+    )
+    tenth = np.minimum(10 * probability, 9).astype(int)
+    gaps = np.bincount(tenth, probability - exists) / np.bincount(tenth)
+    yield Row(
+        "P(edge) less observed frequency, worst of ten bins", "probability", gaps[np.abs(gaps).argmax()]
+    )
+    yield Row("false edges or signs, at a stated rate of 5%", "%", 100 * false.sum() / chosen.sum())
+
+
+def false_alarms() -> Iterator[Row]:
+    rng, alarms = np.random.default_rng(0), []
+    for size in (3, 10, 30, 60):
+        for rows in (20, 100, 1000, 5000):
+            for _ in range(20):
+                up = rng.random((rows, size)) < rng.uniform(0.05, 0.95, size)
+                alarms.append(reconstruct(2 * up.astype(np.int8) - 1).selected().any())
+    yield Row(
+        f"fits of independent columns that report an edge, of {len(alarms)}", "%", 100 * np.mean(alarms)
+    )
+
+
+def more_rows() -> Iterator[Row]:
+    """All families at 16 variables, on ever longer tables."""
+    for rows in (100, 1000, 10_000, 100_000, 1_000_000):
+        longer = [replace(Case(family, 16, 0, 1.0), rows=rows) for family in FAMILIES]
+        errors = [_mse(reconstruct(case.spins()).model.couplings, case.model().couplings) for case in longer]
+        yield Row(f"all families, 16 × {rows:,}", _MSE, gmean(errors))
+
+
+def reference_problems(folder: Path) -> Iterator[Row]:
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as problem:
+            spins, truth = problem["X"].astype(np.int8), problem["J"]
+        ours = _mse(reconstruct(spins).model.couplings, truth)
+        yield Row(path.stem, _MSE, ours, "cross-validated L1", _mse(peer_fit("L1", spins), truth))
+
+
+def held_out_likelihood(folder: Path) -> Iterator[Row]:
+    """Against the best baseline on each table. The standard error is that of the paired difference."""
+    for name, splits in real_tables(folder):
+        baselines = ["pseudolikelihood", "likelihood"]
+        if len(splits[0][0]) < 50_000:  # Beyond that, cross-validation takes scikit-learn an hour.
+            baselines += ["L1", "L2"]
+        scores = {
+            method: np.concatenate([_log_likelihood(method, *split) for split in splits])
+            for method in ["network", *baselines]
+        }
+        best = max(baselines, key=lambda method: scores[method].mean())
+        gain = scores["network"] - scores[best]
+        task = f"{name}: gain {gain.mean():+.4f} ± {gain.std() / len(gain) ** 0.5:.4f}"
+        peer = f"cross-validated {best}" if best.startswith("L") else f"gnisi's {best}"
+        yield Row(task, "held-out nats a row", -scores["network"].mean(), peer, -scores[best].mean())
+
+
+def _log_likelihood(method: str, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    if method.startswith("L"):
+        matrix = peer_fit(method, train)
+        model = gnisi.IsingModel(matrix - np.diag(matrix.diagonal()), matrix.diagonal())
+    else:
+        model = reconstruct(train, method=method, time_series=False).model
+    return model.log_prob(np.where(test == 0, np.nan, test))

@@ -1,0 +1,132 @@
+"""The simulated problems of the reconstruction benchmark. They share no code with the training prior."""
+
+import itertools
+import math
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+import gnisi
+
+Random = np.random.Generator
+
+
+def _adjacency(graph: nx.Graph) -> np.ndarray:
+    return nx.to_numpy_array(graph, nodelist=sorted(graph))
+
+
+def _signs(size: int, rng: Random) -> np.ndarray:
+    return rng.choice([-1, 1], (size, size))
+
+
+def _grid(size: int) -> np.ndarray:
+    return _adjacency(nx.grid_2d_graph(math.isqrt(size), math.isqrt(size)))
+
+
+def _distances(size: int) -> np.ndarray:
+    return np.abs(np.subtract.outer(range(size), range(size))).clip(min=1)
+
+
+def _random(size: int, rng: Random) -> np.ndarray:
+    return (rng.random((size, size)) < 3 / size) * _signs(size, rng) * rng.uniform(0.2, 0.6, (size, size))
+
+
+def _hubs(size: int, rng: Random) -> np.ndarray:
+    graph = _adjacency(nx.barabasi_albert_graph(size, 2, seed=rng))
+    return graph * _signs(size, rng) * rng.uniform(0.15, 0.45, (size, size))
+
+
+def _blocks(size: int, rng: Random) -> np.ndarray:
+    block = np.arange(size) % math.isqrt(size)
+    chance = np.where(block[:, None] == block, 0.8, 0.02)
+    return (rng.random((size, size)) < chance) * rng.uniform(0.5, 1.5, (size, size)) / math.isqrt(size)
+
+
+def _geometric(size: int, rng: Random) -> np.ndarray:
+    graph = nx.random_geometric_graph(size, math.sqrt(1.6 / size), seed=rng)
+    return _adjacency(graph) * rng.uniform(0.1, 0.35, (size, size))
+
+
+def _hopfield(size: int, rng: Random) -> np.ndarray:
+    patterns = rng.choice([-1, 1], (size, 3))
+    return 0.8 * patterns @ patterns.T / size
+
+
+def _quarter(size: int, rng: Random) -> np.ndarray:
+    return (rng.random((size, size)) < 0.25) * rng.normal(0, 2 / math.sqrt(size), (size, size))
+
+
+def _small_world(size: int, rng: Random) -> np.ndarray:
+    return _adjacency(nx.watts_strogatz_graph(size, 4, 0.2, seed=rng)) * rng.normal(0.25, 0.1, (size, size))
+
+
+def _regular(size: int, rng: Random) -> np.ndarray:
+    graph = _adjacency(nx.random_regular_graph(4, size, seed=rng))
+    return graph * _signs(size, rng) * rng.choice([0.2, 0.5], (size, size))
+
+
+@dataclass(frozen=True)
+class Family:
+    """Couplings at inverse temperature 1, of which the upper triangle counts."""
+
+    name: str
+    couplings: Callable[[int, Random], np.ndarray]
+    sparse: bool
+    in_training: bool = True
+    rare_events: bool = False
+
+
+FAMILIES = [
+    Family("sparse random", _random, sparse=True),
+    Family("lattice ferromagnet", lambda size, rng: 0.3 * _grid(size), sparse=True),
+    Family("lattice spin glass", lambda size, rng: 0.4 * _grid(size) * _signs(size, rng), sparse=True),
+    Family("hubs", _hubs, sparse=True),
+    Family("geometric", _geometric, sparse=True),
+    Family("rare events", _geometric, sparse=True, rare_events=True),
+    Family("blocks", _blocks, sparse=False),
+    Family("quarter of the pairs", _quarter, sparse=False),
+    Family("dense spin glass", lambda size, rng: rng.normal(0, size**-0.5, (size, size)), sparse=False),
+    Family("Hopfield", _hopfield, sparse=False),
+    Family("small world", _small_world, sparse=True, in_training=False),
+    Family("regular, two sizes", _regular, sparse=True, in_training=False),
+    Family(
+        "power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False, in_training=False
+    ),
+]
+# Variables, rows and inverse temperature.
+SETTINGS = [(16, 500, 0.7), (25, 4000, 1.4), (36, 400, 1.3), (64, 1000, 0.8)]
+
+
+@dataclass(frozen=True)
+class Case:
+    family: Family
+    size: int
+    rows: int
+    beta: float
+    repeat: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.family.name}, {self.size} × {self.rows}, β = {self.beta}"
+
+    def model(self) -> gnisi.IsingModel:
+        """The truth, which does not depend on the number of rows."""
+        rng = np.random.default_rng([zlib.crc32(self.family.name.encode()), self.size, self.repeat])
+        couplings = np.triu(self.beta * self.family.couplings(self.size, rng), 1)
+        couplings += couplings.T
+        fields = rng.normal(0, 0.2 * self.beta, self.size)
+        if self.family.rare_events:  # Each variable is up in about one row of ten.
+            fields += 0.8 * couplings.sum(axis=1) - 1.3
+        return gnisi.IsingModel(couplings, fields)
+
+    def spins(self) -> np.ndarray:
+        return self.model().sample(self.rows, seed=self.repeat).astype(np.int8)
+
+
+def cases(repeat: int = 0) -> Iterator[Case]:
+    """Every family in every setting."""
+    for family, setting in itertools.product(FAMILIES, SETTINGS):
+        yield Case(family, *setting, repeat)

@@ -1,0 +1,54 @@
+"""The time and memory of a default `gnisi.fit`, beside scikit-learn's nodewise regressions on one thread."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import gnisi
+import lazygraph as lg
+from benchmarks.harness import Row, seconds
+from benchmarks.reconstruction_cases import FAMILIES, Case
+from benchmarks.reconstruction_peers import cross_validated, unregularised
+
+_FAMILY = {family.name: family for family in FAMILIES}
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    with threadpool_limits(1), lg.workers(1):
+        for size, beta in (20, 0.7), (50, 0.7), (50, 1.5):
+            case = Case(_FAMILY["quarter of the pairs"], size, 1000, beta)
+            spins = case.spins()
+            ours, theirs = (
+                seconds(partial(job, spins), 5, time.process_time) for job in (gnisi.fit, unregularised)
+            )
+            yield Row(case.name, "CPU ms", 1000 * ours, "scikit-learn, unregularised", 1000 * theirs)
+            if (size, beta) == (50, 0.7):
+                theirs = seconds(partial(cross_validated, spins, l1=True), 1, time.process_time)
+                yield Row(case.name, "CPU ms", 1000 * ours, "scikit-learn, cross-validated L1", 1000 * theirs)
+
+    for size, rows in (300, 500), (1000, 10_000), (100, 1_000_000):
+        case = Case(_FAMILY["sparse random"], size, rows, 0.8)
+        # A process of its own, so that its peak memory is this fit's.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            wall, gigabytes, error = pool.submit(_large_fit, case.model(), case.spins()).result()
+        yield Row(f"{case.name} (coupling MSE {error:.1e})", "s", wall)
+        yield Row(f"{case.name}, peak memory", "GB", gigabytes)
+
+
+def _large_fit(truth: gnisi.IsingModel, spins: np.ndarray) -> tuple[float, float, float]:
+    start = time.perf_counter()
+    couplings = gnisi.fit(spins).model.couplings
+    wall, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return (
+        wall,
+        peak / (1e9 if sys.platform == "darwin" else 1e6),
+        np.mean((couplings - truth.couplings) ** 2),
+    )

@@ -1,0 +1,146 @@
+"""Checking a model against the table by sampling it, and moving it until the two agree.
+
+Regressions get each variable right given the others. That can leave the model as a whole far off, for
+instance with the wrong weight on each of two modes. The repair is a small step in the few directions that the
+data pin down hardest, so it costs the couplings almost nothing.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gnisi.ising.model import IsingModel
+from gnisi.ising.vectors import LANES
+from gnisi.reconstruction.estimate import Estimate
+from gnisi.reconstruction.imputation import Completion
+from gnisi.reconstruction.likelihood import Likelihood, SampledSums, exact_sums
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.reconstruction.patterns import Patterns
+
+_MOST_EXACT = 20
+_ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
+_STIFFNESS = 8.0  # A coupling at first moves at most 1 / (1 + this) of the way to its unshrunk estimate.
+_ROUNDS = 20
+_FEWEST_DRAWS, _GLANCE, _MOST_CELLS = 512, 2048, 2e7
+_SECONDS_AN_EFFORT = 40  # What the sampler may spend on its warm-up at effort 1.
+
+
+class _Climber:
+    """A model on its way up the likelihood, with the table's missing cells filled in under it.
+
+    Sampling is budgeted in the sampler's nominal seconds, not by the clock, so the result is reproducible.
+    """
+
+    def __init__(
+        self, start: Estimate, patterns: Patterns, rng: np.random.Generator, draws: float, budget: float
+    ) -> None:
+        self._patterns, self._rng = patterns, rng
+        self._most_draws, self._budget, self._spent = (
+            min(max(draws, _GLANCE), _MOST_CELLS // patterns.size),
+            budget,
+            0.0,
+        )
+        self._reach = 1.0
+        self._completion = Completion.of(patterns, rng)
+        self._likelihood: Likelihood
+        self._sampled: SampledSums | None = None
+        self.mixes = True
+        if patterns.complete:
+            self._likelihood = Likelihood(patterns, patterns.tallies.together)
+        self._visit(to_matrix(start.couplings), start.fields)
+
+    @property
+    def can_step(self) -> bool:
+        return self._spent < self._budget
+
+    def step(self, centre: np.ndarray, anchor: np.ndarray) -> bool:
+        """Climb under the prior that `Likelihood.climb` describes, and say whether the step was whole."""
+        old, before = self.model, self.misfit
+        if self._sampled is None:
+            self._visit(*self._likelihood.climb(old, exact_sums, centre, anchor))
+            return True
+        # Damping keeps the noise of the draws out of the directions that the table itself barely fixes.
+        damping = 0.1 + 4 * self._patterns.rows / self._sampled.count
+        couplings, fields = self._likelihood.climb(old, self._sampled, centre, anchor, damping)
+        rows = self._completion.filled[:: len(self._completion.filled) // 4096 + 1]
+        drawn, seen = self._sampled.distances(couplings, fields, rows)
+        share = min(1.0, 1.5 / (drawn + 1e-9), self._reach / (seen + 1e-9))
+        self._visit(
+            old.couplings + share * (couplings - old.couplings), old.fields + share * (fields - old.fields)
+        )
+        # The draws may sit in a mode far from the table's. Stride out towards it, and back off once past it.
+        self._reach = self._reach * 2 if self.misfit < 1.1 * before and share < 1 else max(self._reach / 3, 1)
+        return share == 1
+
+    def _visit(self, couplings: np.ndarray, fields: np.ndarray) -> None:
+        self.model, patterns = IsingModel(couplings, fields), self._patterns
+        if not patterns.complete:
+            coefficients = np.column_stack([couplings, fields])
+            self._completion = self._completion.redrawn(coefficients, np.zeros_like(fields), self._rng)
+            filled = replace(self._completion.patterns, spins=self._completion.filled)
+            self._likelihood = Likelihood(filled, patterns.tallies.together)
+        if patterns.size <= _MOST_EXACT:
+            self.misfit = self._likelihood.misfit(exact_sums(couplings, fields)[1])
+            return
+        # A glance shows a gross misfit well enough. Only a model that passes it gets a closer look.
+        self._look(self._budget / 40, _GLANCE)
+        assert self._sampled is not None
+        if self.misfit < 2.5 and (not self.mixes or self._sampled.count < self._most_draws):
+            self._look(self._budget / 8, self._most_draws)
+
+    def _look(self, seconds: float, draws: float) -> None:
+        """Sample the model, with about `seconds` for the warm-up and as long again for the draws."""
+        effort = seconds / _SECONDS_AN_EFFORT
+        chains = self.model.boltzmann.chains(effort, insist=False)
+        a_block = chains.spacing * chains.move.cost * 1e-9
+        a_draw = a_block / LANES + self.model.size**2 * 1e-9  # To make it, and to climb on it.
+        count = int(max(min(draws, seconds / a_draw), _FEWEST_DRAWS))
+        spins = self.model.equilibrate(count, int(self._rng.integers(2**63)), effort=effort).spins
+        self._sampled, self.mixes = SampledSums(self.model, spins), chains.converged
+        self._spent += count * a_draw + (min(16 * a_block, seconds) if self.mixes else seconds)
+        self.misfit = self._likelihood.misfit(
+            self._sampled(self.model.couplings, self.model.fields)[1], count
+        )
+
+
+def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
+    """`estimate`, moved no further than it takes to reproduce the table's means and correlations."""
+    climber = _Climber(estimate, patterns, rng, 2 * patterns.rows, _budget(patterns))
+    # A coupling is held as firmly as its prior has shaped it. One that the data alone decide is free to move.
+    evidence = estimate.error**-2.0
+    shrinkage = np.maximum(1 / (estimate.posterior.variance + 1e-12) - evidence, 0)
+    anchor = _STIFFNESS * (1 + shrinkage + (evidence * (estimate.unshrunk - estimate.couplings)) ** 2)
+    if patterns.size <= _ALWAYS_REFINED:
+        climber.step(estimate.couplings, anchor)
+    misfit, model, mixes = climber.misfit, climber.model, climber.mixes
+    for _ in range(_ROUNDS):
+        if climber.misfit <= 1 or not climber.can_step:
+            break
+        before = climber.misfit
+        if climber.step(estimate.couplings, anchor) and climber.misfit > 0.7 * before:
+            anchor = anchor / 4
+        if climber.misfit < misfit:
+            misfit, model, mixes = climber.misfit, climber.model, climber.mixes
+    return _moved(estimate, model, misfit <= 1 and mixes)
+
+
+def maximize_likelihood(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
+    """The maximum of the likelihood under a unit normal prior on each coupling, starting from `estimate`."""
+    draws = max(30 * patterns.rows, 8 * len(estimate.couplings))
+    climber = _Climber(estimate, patterns, rng, draws, 4 * _budget(patterns))
+    for _ in range(1 if patterns.size <= _MOST_EXACT and patterns.complete else _ROUNDS):
+        if climber.can_step:
+            climber.step(np.zeros_like(estimate.couplings), np.ones_like(estimate.couplings))
+    return _moved(estimate, climber.model, climber.misfit <= 1 and climber.mixes)
+
+
+def _budget(patterns: Patterns) -> float:
+    return float(np.clip(patterns.rows * patterns.size**2 * 8e-8, 2, 20))
+
+
+def _moved(estimate: Estimate, model: IsingModel, matches: bool) -> Estimate:
+    couplings = to_pairs(model.couplings)
+    posterior = replace(estimate.posterior, means=estimate.posterior.means + couplings - estimate.couplings)
+    return replace(
+        estimate, couplings=couplings, fields=model.fields, posterior=posterior, matches_moments=matches
+    )

@@ -1,0 +1,1 @@
+"""Training the graph network on simulated tables."""

@@ -1,0 +1,131 @@
+"""Training the network one round at a time, each on what the finished rounds make of the simulated tables."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import numpy as np
+import torch
+
+from gnisi.reconstruction.amortized import Inference
+from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.weights import Weights
+from gnisi.training.descent import Task, Tensors, device
+from gnisi.training.guide import Batch, loss
+from gnisi.training.simulation import Table
+from lazygraph.support.parallel import parallel_map
+from lazygraph.support.progress import Progress
+from lazygraph.support.seeds import Seed, generator, spawn
+
+_BATCH_PAIRS = 6000
+_TYPICAL_WEIGHT = 200  # About the total weight of a batch, which brings its loss near 1.
+
+
+class Examples:
+    """Simulated tables, each held at the same round of its inference."""
+
+    def __init__(self, tables: Sequence[Table], seed: Seed) -> None:
+        self.tables = tables
+        seeds = spawn(seed, len(tables))
+        self._inferences = self._each(lambda k: Inference(Patterns.of(tables[k].spins), generator(seeds[k])))
+
+    def advance(self, weights: Weights) -> None:
+        """Run the present round with `weights`, and measure for the next."""
+
+        def step(index: int) -> Inference:
+            self._inferences[index].judge(weights)
+            self._inferences[index].measure()
+            return self._inferences[index]
+
+        self._each(step)
+
+    def groups(self, order: Sequence[int] | np.ndarray) -> list[list[int]]:
+        """Cut `order` into runs of tables that fill a batch."""
+        groups: list[list[int]] = []
+        pairs = _BATCH_PAIRS
+        for index in order:
+            if pairs >= _BATCH_PAIRS:
+                groups.append([])
+                pairs = 0
+            groups[-1].append(index)
+            pairs += len(self.tables[index].couplings)
+        return groups
+
+    def batch(self, indices: Sequence[int]) -> Batch:
+        return Batch([(self._inferences[k].features, self.tables[k]) for k in indices], device())
+
+    def mean_loss(self, weights: Tensors) -> float:
+        batches = map(self.batch, self.groups(range(len(self.tables))))
+        total, weight = np.sum(
+            [(loss(weights, batch).item(), batch.weight.sum().item()) for batch in batches], axis=0
+        )
+        return total / weight
+
+    def _each(self, job: Callable[[int], Inference]) -> list[Inference]:
+        def run(index: int) -> Inference:
+            inference = job(index)
+            inference.propagation.release()
+            progress.advance()
+            return inference
+
+        with Progress(len(self.tables), "measuring") as progress:
+            return parallel_map(run, range(len(self.tables)), local=True)
+
+
+def round_task(
+    label: str,
+    training: Examples,
+    validation: Examples,
+    steps: int,
+    rate: float,
+    seed: Seed,
+) -> Task:
+    """Fit the guide to the examples' present round."""
+
+    @cache
+    def schedule() -> list[list[int]]:
+        rng, groups = generator(seed), list[list[int]]()
+        while len(groups) < steps:
+            groups += training.groups(rng.permutation(len(training.tables)))
+        return groups
+
+    def training_loss(weights: Tensors, step: int) -> torch.Tensor:
+        return loss(weights, training.batch(schedule()[step])) / _TYPICAL_WEIGHT
+
+    return Task(label, training_loss, validation.mean_loss, partial(_optimizers, rate), steps)
+
+
+def _optimizers(rate: float, weights: Tensors) -> list[torch.optim.Optimizer]:
+    hidden = [name for name, tensor in weights.items() if tensor.ndim == 2 and name != "head"]
+    return [
+        _Muon([weights[name] for name in hidden], {"lr": rate}),
+        torch.optim.Adam(
+            [tensor for name, tensor in weights.items() if name not in hidden], rate / 2, fused=True
+        ),
+    ]
+
+
+class _Muon(torch.optim.Optimizer):
+    """Momentum with its singular values set near 1, which trains hidden matrices in fewer steps than Adam.
+
+    torch's own goes through the matrices one by one, and on these small ones takes a fifth of each step.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        matrices, rate = self.param_groups[0]["params"], self.param_groups[0]["lr"]
+        stack = matrices[0].new_zeros(len(matrices), matrices[0].shape[1], max(map(len, matrices)))
+        for slot, matrix in zip(stack, matrices, strict=True):
+            momentum = (
+                self.state[matrix].setdefault("momentum", torch.zeros_like(matrix)).lerp_(matrix.grad, 0.05)
+            )
+            slot[:, : len(matrix)] = matrix.grad.lerp(momentum, 0.95).T
+        stack /= torch.linalg.matrix_norm(stack, keepdim=True) + 1e-12
+        for _ in range(5):  # A Newton-Schulz iteration, with the coefficients of Jordan et al.
+            gram = stack @ stack.mT
+            stack = torch.baddbmm(
+                stack, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), stack, beta=3.4445
+            )
+        for slot, matrix in zip(stack, matrices, strict=True):
+            matrix.mul_(1 - 0.08 * rate).sub_(
+                slot[:, : len(matrix)].T, alpha=0.2 * rate * max(matrix.shape) ** 0.5
+            )

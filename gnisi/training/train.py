@@ -1,0 +1,135 @@
+"""A whole training run, in a folder from which it can be resumed."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import lazygraph as lg
+from gnisi.reconstruction.weights import Weights, save_network
+from gnisi.training.descent import descend, logger
+from gnisi.training.guide import initial_weights
+from gnisi.training.paper import train_paper_network
+from gnisi.training.prior import default_prior
+from gnisi.training.rounds import Examples, round_task
+from gnisi.training.settings import PRESETS, Settings
+from gnisi.training.simulation import fingerprint, simulate_tables
+from lazygraph.support.blas import serial_blas
+from lazygraph.support.errors import InputError, import_extra, whole_number
+from lazygraph.support.seeds import generator, spawn
+from lazygraph.support.writing import PathLike, output_file
+
+
+def train(
+    out: PathLike,
+    prior: lg.Prob[Any] | None = None,
+    *,
+    seed: int = 0,
+    preset: str = "default",
+    search: int = 0,
+    **options: Any,
+) -> Path:
+    """Train a graph network in the folder `out`, and return its weights file, for `gnisi.fit(weights=...)`.
+
+    `prior` is a lazygraph program that gives an `IsingModel`, or a `gnisi.training.prior.Study` to choose the
+    rows too. `options` replace fields of the preset's `Settings`. `search` first tries so many widths, depths
+    and learning rates with Optuna. Called again with the same arguments, an interrupted run goes on.
+
+    >>> import gnisi, tempfile
+    >>> prior = gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.3), 6, lg.Normal(0, 0.5))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     gnisi.train(folder, prior, tables=10, steps=3, rounds=1).name
+    'network.safetensors'
+    """
+    if preset not in PRESETS:
+        raise InputError(f"preset must be one of {', '.join(PRESETS)}; got {preset!r}")
+    if prior is not None and not isinstance(prior, lg.Prob):
+        raise InputError(
+            f"the prior must be a lazygraph Prob, such as a call of a @prob function; got {prior!r}"
+        )
+    if whole_number("search", search, least=0) and preset == "paper":
+        raise InputError("the paper's architecture is fixed, so there is nothing to search")
+    folder, settings = Path(out), replace(PRESETS[preset], **options)
+    prior = default_prior() if prior is None else prior
+    run = {
+        "preset": preset,
+        "seed": whole_number("seed", seed, least=0),
+        "search": search,
+        **asdict(settings),
+    }
+    # Runs of any settings share a folder's simulations, which are the costly part.
+    simulations = folder / "simulations" / f"{fingerprint(prior)}-{seed}"
+    _claim(folder / "run.json", run | {"prior": simulations.name})
+    training_seed, validation_seed, weights_seed, *round_seeds = spawn(seed, 3 + settings.rounds)
+    target = folder / "network.safetensors"
+    with serial_blas(), _one_torch_thread():
+        tables = simulate_tables(prior, settings.tables, training_seed, simulations / "training")
+        unseen = simulate_tables(
+            prior, max(settings.tables // 20, 5), validation_seed, simulations / "validation"
+        )
+        if preset == "paper":
+            train_paper_network(tables, unseen, settings, weights_seed, target)
+            return target
+        training, validation = Examples(tables, training_seed), Examples(unseen, validation_seed)
+        if search:
+            settings = _searched(settings, search, seed, training, validation, folder)
+        weights = initial_weights(settings.width, settings.layers, generator(weights_seed))
+        rounds: list[Weights] = []
+        for index, round_seed in enumerate(round_seeds):
+            if index:
+                training.advance(weights)
+                validation.advance(weights)
+            steps, label = settings.steps_of(index), f"round {index + 1} of {settings.rounds}"
+            task = round_task(label, training, validation, steps, settings.learning_rate, round_seed)
+            weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")
+            rounds.append(weights)
+    save_network(target, rounds, run=json.dumps(run | asdict(settings)))
+    return target
+
+
+def _claim(path: Path, run: dict[str, Any]) -> None:
+    """Record what this folder's run is, or refuse to mix it with another's checkpoints."""
+    text = json.dumps(run, indent=1)
+    if not path.exists():
+        with output_file(path) as staging:
+            staging.write_text(text)
+    elif path.read_text() != text:
+        raise InputError(
+            f"{path.parent} holds a run with other settings or another prior (see {path.name}): "
+            "repeat those to resume it, or choose another folder"
+        )
+
+
+def _searched(
+    settings: Settings, trials: int, seed: int, training: Examples, validation: Examples, folder: Path
+) -> Settings:
+    """The settings that do best on a short first round. A resumed search replays its trials' checkpoints."""
+    optuna = import_extra("optuna", "optuna")
+
+    def objective(trial: Any) -> float:
+        width, layers = trial.suggest_int("width", 16, 64, step=8), trial.suggest_int("layers", 1, 5)
+        rate = trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)
+        steps = -(-settings.steps_of(0) // 4)
+        task = round_task(f"trial {trial.number + 1} of {trials}", training, validation, steps, rate, seed)
+        checkpoint = folder / f"trial-{trial.number + 1}.safetensors"
+        return descend(task, initial_weights(width, layers, generator(seed)), checkpoint)[1]
+
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed % 2**32))
+    study.optimize(objective, trials)
+    logger.info("the search chose %s", study.best_params)
+    return replace(settings, **study.best_params)
+
+
+@contextlib.contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """Batches are too small to gain from threads, and one thread gives the same weights on any core count."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
