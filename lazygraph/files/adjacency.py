@@ -11,8 +11,9 @@ from lazygraph.files.cells import MISSING, is_word, number
 from lazygraph.files.header import titled_ends
 from lazygraph.files.nodes import brief
 from lazygraph.files.text import JOINER, Rows
-from lazygraph.networks.simple import Listing, counted, matrix_listing
+from lazygraph.networks.simple import Listing, matrix_listing
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted
 
 # An edge list seldom has more columns of numbers than two ends, a weight and a time.
 WIDEST_LIST = 4

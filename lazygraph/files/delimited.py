@@ -8,8 +8,9 @@ from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
 from lazygraph.files.edge_list import read_edge_list, read_networkx_list
 from lazygraph.files.nodes import brief
 from lazygraph.files.text import JOINER, SEPARATORS, Rows, split_rows
-from lazygraph.networks.simple import Listing, counted
+from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted
 
 # `#python` may be a name, so a sign starts a comment for certain only when no word is attached to it.
 _COMMENT = re.compile(r"^ *+(?:(?:[#%]++|//)(?:[ \t=*-].*)?|```\w*)$", re.M)

@@ -7,8 +7,11 @@ short file can ask for a vast graph: `{a b c} -- {d e f}` is nine edges.
 import contextlib
 import json
 import sys
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import pygraphviz
+from pygraphviz import AGraph
+from pygraphviz import graphviz as cgraph  # The C library's own calls: AGraph's objects cost five times more.
 
 
 def main() -> None:
@@ -17,17 +20,28 @@ def main() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (int(sys.argv[1]),) * 2)
-    graph = pygraphviz.AGraph()
+    graph = AGraph()
     graph.read(sys.stdin.buffer)
-    names = {kind: list(attributes) for kind, attributes in enumerate([graph.node_attr, graph.edge_attr])}
+    root, node_keys, edge_keys = graph.handle, list(graph.node_attr), list(graph.edge_attr)
+    nodes, edges = [], []
+    for node in _walk(root, cgraph.agfstnode(root), cgraph.agnxtnode):
+        if (name := cgraph.agnameof(node)) is None:
+            sys.exit("Error: Graphviz loses a node's name if it is empty or starts with %: use it as a label")
+        nodes.append((name, _attributes(node, node_keys)))
+        for edge in _walk(root, cgraph.agfstout(root, node), cgraph.agnxtout):
+            edges.append((name, cgraph.agnameof(cgraph.aghead(edge)), _attributes(edge, edge_keys)))
+    sys.stdout.write(json.dumps([graph.is_directed(), nodes, edges], default=bytes.decode))
 
-    def attributes(item: pygraphviz.Node | pygraphviz.Edge, kind: int) -> dict[str, str]:
-        values = ((name, pygraphviz.graphviz.agget(item.handle, name.encode())) for name in names[kind])
-        return {name: value.decode() for name, value in values if value}
 
-    nodes = [(node, attributes(node, 0)) for node in graph.nodes_iter()]
-    edges = [(*edge, attributes(edge, 1)) for edge in graph.edges_iter()]
-    sys.stdout.write(json.dumps([graph.is_directed(), nodes, edges]))
+def _walk(root: Any, item: Any, following: Callable[[Any, Any], Any]) -> Iterator[Any]:
+    with contextlib.suppress(StopIteration):
+        while item is not None:
+            yield item
+            item = following(root, item)
+
+
+def _attributes(item: Any, keys: list[str]) -> dict[str, bytes]:
+    return {key: value for key in keys if (value := cgraph.agget(item, key.encode()))}
 
 
 if __name__ == "__main__":

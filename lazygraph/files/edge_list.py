@@ -12,8 +12,9 @@ from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number
 from lazygraph.files.header import end_columns, has_header
 from lazygraph.files.nodes import Entry, brief, mixed_listing
 from lazygraph.files.text import JOINER, Rows
-from lazygraph.networks.simple import LIKELY, Listing, counted
+from lazygraph.networks.simple import LIKELY, Listing
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted
 
 MOST_COLUMNS = 200
 WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "frequency", "freq", "n")

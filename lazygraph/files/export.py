@@ -13,9 +13,13 @@ import numpy as np
 from lazygraph.networks.simple import Listing, as_listing
 
 Scalar = bool | int | float | str
+Node = tuple[str, dict[str, Scalar]]
+Edge = tuple[int, int, dict[str, Scalar]]
 
 # What XML 1.0 cannot hold, even as an entity.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Graphviz expands backslash escapes and HTML entities, even inside quotes.
+_DOT_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "&#13;", "&": "&amp;"})
 
 
 def to_dot(graph: Any) -> str:
@@ -29,24 +33,17 @@ def to_dot(graph: Any) -> str:
     ['graph', '{', '0', '[label=0]', '1', '[label=1]', '0', '--', '1', '}']
     """
     listing = as_listing(graph)
-    dot = graphviz.Digraph() if listing.directed else graphviz.Graph()
-    for k, (name, data) in enumerate(_nodes(listing)):
-        if data.get("label", name) != name:
-            data["given_label"] = data["label"]
-        dot.node(str(k), _attributes=_dot_attributes({**data, "label": name}))
-    for i, j, data in _edges(listing):
-        dot.edge(str(i), str(j), _attributes=_dot_attributes(data))
-    return str(dot.source)
+    return _dot(_nodes(listing), _edges(listing), listing.directed)
 
 
 def write_network(graph: Any, folder: Path) -> None:
     """Write network.graphml and network.dot into `folder`, which is a staging folder of `output_folder`."""
     listing = as_listing(graph)
-    (folder / "network.dot").write_text(to_dot(listing), encoding="utf-8")
+    nodes, edges = list(_nodes(listing)), list(_edges(listing))
+    (folder / "network.dot").write_text(_dot(nodes, edges, listing.directed), encoding="utf-8")
     plain = nx.DiGraph() if listing.directed else nx.Graph()
-    plain.add_nodes_from(_nodes(listing))
-    names = list(plain)
-    plain.add_edges_from((names[i], names[j], data) for i, j, data in _edges(listing))
+    plain.add_nodes_from(nodes)
+    plain.add_edges_from((nodes[i][0], nodes[j][0], data) for i, j, data in edges)
     nx.write_graphml_xml(plain, folder / "network.graphml", infer_numeric_types=True)
 
 
@@ -63,12 +60,12 @@ def node_names(nodes: Iterable[Hashable]) -> list[str]:
     return texts
 
 
-def _nodes(listing: Listing) -> Iterator[tuple[str, dict[str, Scalar]]]:
+def _nodes(listing: Listing) -> Iterator[Node]:
     for k, name in enumerate(node_names(listing.nodes)):
         yield name, _scalars(listing.node_data[k]) if listing.node_data else {}
 
 
-def _edges(listing: Listing) -> Iterator[tuple[int, int, dict[str, Scalar]]]:
+def _edges(listing: Listing) -> Iterator[Edge]:
     for k, (i, j) in enumerate(listing.pairs.tolist()):
         yield i, j, _scalars({name: values[k] for name, values in listing.edge_data.items()})
 
@@ -87,11 +84,23 @@ def _text(value: object) -> str:
     return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
 
 
+def _dot(nodes: Iterable[Node], edges: Iterable[Edge], directed: bool) -> str:
+    dot = graphviz.Digraph() if directed else graphviz.Graph()
+    for k, (name, data) in enumerate(nodes):
+        own = {"given_label": data["label"]} if data.get("label", name) != name else {}
+        dot.node(str(k), _attributes=_dot_attributes({**data, **own, "label": name}))
+    for i, j, data in edges:
+        dot.edge(str(i), str(j), _attributes=_dot_attributes(data))
+    return str(dot.source)
+
+
 def _dot_attributes(data: Mapping[str, Scalar]) -> dict[str, str]:
     return {_dot_text(key): _dot_text(value) for key, value in data.items()}
 
 
 def _dot_text(value: Scalar) -> str:
-    """Graphviz expands backslash escapes and HTML entities, even inside quotes."""
-    text = graphviz.escape(str(value).replace("&", "&amp;"))
-    return graphviz.nohtml(text.replace("\n", "\\n").replace("\r", "&#13;"))
+    if not isinstance(value, str):
+        return str(value)
+    # Graphviz reads at most 16,384 bytes at a stretch, and joins the lines that end in a backslash.
+    pieces = (value[k : k + 2000].translate(_DOT_ESCAPES) for k in range(0, len(value), 2000))
+    return graphviz.nohtml("\\\n".join(pieces))

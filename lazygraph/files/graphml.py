@@ -12,11 +12,10 @@ import networkx as nx
 from networkx.readwrite.graphml import GraphMLReader
 
 from lazygraph.files.nodes import Entry, brief, mixed_listing, named
-from lazygraph.networks.simple import Attributes, Listing
+from lazygraph.networks.simple import Attributes, Listing, check_cells
 from lazygraph.support.errors import InputError
 
 _SPACE = f"{{{GraphMLReader.NS_GRAPHML}}}"
-MOST_KEYS = 1000
 
 
 def read_graphml(document: str | bytes, source: str) -> Listing:
@@ -83,8 +82,6 @@ class _Decoder:
         self.source, self.reader = source, GraphMLReader()
         self.reader.python_type.update(float=_real, double=_real)
         keys = root.findall(_SPACE + "key")
-        if len(keys) > MOST_KEYS:
-            raise InputError(f"{source} declares {len(keys):,} attributes, and the limit is {MOST_KEYS:,}")
         for key in keys:
             key.attrib.setdefault("attr.name", key.get("id", ""))
             if key.get("attr.type") not in self.reader.python_type:  # Such as graph-tool's vector_float.
@@ -94,6 +91,7 @@ class _Decoder:
             self.keys, defaults = self.reader.find_graphml_keys(root)
         except (LookupError, ValueError, OverflowError) as error:
             raise InputError(f"{source}: a key's default is not of the key's type ({error})") from error
+        check_cells(sum(1 for _ in root.iterfind(f".//{_SPACE}graph/*")), len(defaults))
         self.defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
         for key, value in defaults.items():
             for kind, values in self.defaults.items():

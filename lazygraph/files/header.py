@@ -46,7 +46,7 @@ def has_header(top: list[str], body: list[list[str]], place: str, notes: list[st
     """Whether the row `top` names the columns in `body`. A doubt goes into `notes`, or is raised if grave."""
     if len(top) > 2 and not top[0]:  # pandas and R put their row numbers under an empty corner.
         return True
-    pairs = [pair for pair in zip(body[0], body[1], strict=True) if pair != (top[0], top[1])]
+    pairs = [pair for pair in zip(body[0], body[1], strict=True) if pair != (top[0], top[1]) and all(pair)]
     uses = Counter(name for pair in pairs for name in pair)
     if uses[top[0]] or uses[top[1]]:  # A header's names are no nodes, unless it is unmistakable.
         return [cell.lower() for cell in top[:2]] in (["source", "target"], ["from", "to"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from lazygraph.networks.simple import Attributes, Listing, as_columns
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import shortened
 
 MOST_NODES = 1_000_000
 
@@ -25,8 +26,7 @@ def check_size(count: int, source: str) -> None:
 
 def brief(value: object) -> str:
     """A piece of a file, quoted and cut short for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:59] + "…")
+    return repr(shortened(str(value)))
 
 
 def mixed_listing(

@@ -1,7 +1,7 @@
 """A network file in any usual format, read as a simple graph."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import networkx as nx
 
@@ -14,7 +14,7 @@ from lazygraph.files.matrix_market import read_matrix_market
 from lazygraph.files.nodes import check_size
 from lazygraph.files.pajek import read_pajek
 from lazygraph.files.text import format_suffix, read_bytes, read_text
-from lazygraph.networks.simple import Direction, Listing, simplify
+from lazygraph.networks.simple import Direction, Listing, SimpleGraph, simplify
 from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike
 
@@ -75,10 +75,24 @@ def read_graph(
     >>> list(graph), list(graph.edges), graph.graph["self_loops"]
     (['Ann', 'Bo', 'Cy'], [('Ann', 'Bo')], 1)
     """
-    listing = _read(path, format, header, separator, encoding)
+    edges = {"direction": direction, "weight": weight, "min_weight": min_weight}
+    return read_simple(path, format, header, separator, encoding, **edges).to_networkx()
+
+
+def read_simple(
+    path: PathLike,
+    format: str | None,
+    header: bool | None,
+    separator: str | None,
+    encoding: str | None,
+    **edges: Any,
+) -> SimpleGraph:
+    """`read_graph` without building a networkx graph. `edges` are the options of `simplify`."""
     try:
-        return simplify(listing, direction=direction, weight=weight, min_weight=min_weight).to_networkx()
+        return simplify(_read(path, format, header, separator, encoding), **edges)
     except InputError as error:
+        if str(path) in str(error):
+            raise
         raise InputError(f"{path}: {error}") from error
 
 

@@ -12,12 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted
 
 Direction = Literal["either", "mutual"]
 Attributes = Mapping[str, Any]
 
 # A reconstructed pair is an edge when it is more likely there than not.
 LIKELY = 0.5
+MOST_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,6 @@ class SimpleGraph:
             for k, (i, j) in enumerate(self.edges.tolist())
         )
         return graph
-
-
-def simple_graph(graph: Any) -> nx.Graph:
-    """A new simple networkx graph for anything that `simplify` takes, with the default treatment."""
-    return simplify(graph).to_networkx()
 
 
 def simplify(
@@ -162,9 +159,17 @@ def as_listing(graph: Any) -> Listing:
 def as_columns(records: Sequence[Attributes]) -> dict[str, np.ndarray]:
     """One object array for each attribute that any record has."""
     names = dict.fromkeys(name for record in records for name in record)
-    if len(names) > 1000:
-        raise InputError(f"the edges have {len(names):,} different attributes, and the limit is 1,000")
+    check_cells(len(records), len(names))
     return {name: np.fromiter((r.get(name) for r in records), object, len(records)) for name in names}
+
+
+def check_cells(items: int, attributes: int) -> None:
+    """Refuse a table of attributes that would fill the memory, as a small file of defaults or gaps can."""
+    if items * attributes > MOST_CELLS:
+        raise InputError(
+            f"{attributes:,} attributes on each of {items:,} nodes or edges are more than the limit of "
+            f"{MOST_CELLS:,} values: leave some attributes out"
+        )
 
 
 def matrix_listing(matrix: Any, names: Sequence[Hashable] | None = None) -> Listing:
@@ -199,7 +204,9 @@ def matrix_listing(matrix: Any, names: Sequence[Hashable] | None = None) -> List
 
 
 def _real(matrix: Any) -> np.ndarray:
-    array = np.atleast_1d(np.asarray(matrix))
+    array = np.asarray(matrix)
+    if not array.ndim:
+        raise TypeError
     return array if array.dtype.kind in "biuc" else array.astype(float)
 
 
@@ -257,11 +264,6 @@ def _weights(listing: Listing, name: Any) -> np.ndarray:
                 "correct it, or give the attribute another name"
             ) from error
     return weights
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 edge" or "1,200 edges"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _describe(treatment: Treatment, directed: bool, direction: Direction, isolated: int) -> list[str]:

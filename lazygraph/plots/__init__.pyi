@@ -3,6 +3,7 @@ from .charts import histogram as histogram
 from .charts import overview as overview
 from .charts import trace as trace
 from .drawing import network as network
+from .estimates import report_estimates as report_estimates
 from .figures import save as save
 from .globe import sphere as sphere
 from .globe import sphere_page as sphere_page

@@ -6,6 +6,8 @@ from typing import Any
 
 import jinja2
 
+from lazygraph.support.wording import counted
+
 
 def render(package: str, template: str, /, **context: Any) -> str:
     """Render `template`, an .html file beside the modules of `package`. Every value is escaped."""
@@ -24,6 +26,15 @@ def number(value: float | None, digits: int = 3) -> str:
     return (f"{value:,.0f}" if large else f"{value + 0:.{digits}g}").replace("-", "−")
 
 
+def fixed(value: float | None, places: int = 0) -> str:
+    """`value` with `places` decimals, for a column whose digits line up.
+
+    >>> fixed(-1234.56, 1), fixed(-0.001, 1), fixed(None)
+    ('−1,234.6', '0.0', '–')
+    """
+    return "–" if value is None or math.isnan(value) else f"{value:z,.{places}f}".replace("-", "−")
+
+
 @cache
 def _environment(package: str) -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -35,5 +46,5 @@ def _environment(package: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = number
+    environment.filters.update(number=number, fixed=fixed, counted=counted)
     return environment
