@@ -8,6 +8,7 @@ from .graphs.interface import RandomGraph as RandomGraph
 from .graphs.interface import is_triangle as is_triangle
 from .graphs.interface import like as like
 from .graphs.interface import ngraph as ngraph
+from .inference.diagnostics import standard_error as standard_error
 from .inference.evidence import evidence as evidence
 from .inference.metropolis import mh as mh
 from .inference.posterior import ConvergenceWarning as ConvergenceWarning

@@ -82,6 +82,7 @@ class Chain:
         self, last: int, due: int, tuning: Tuning, kept: Kept | None, beta: float, warming: float
     ) -> tuple[bool, float]:
         machine, first = self.machine, self.step
+        machine.refresh()
         # The first slices are short, so that a wrong tape meets several checks early.
         last = min(last, first + 1 + min(int(_SLICE_COST / machine.step_cost), 16 + machine.steps))
         thin, replayed = kept.thin if kept else last, machine.tapes.opaque
@@ -121,7 +122,7 @@ class Chain:
             kept.add(state.value, state.log_weight)
         self.step += 1
         if not self.machine.off_tape:
-            self.machine.learn(proposal)
+            self.machine.missed(proposal)
             self._mount()
 
     def _replay(self, step: int) -> State:

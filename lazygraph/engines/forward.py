@@ -102,9 +102,11 @@ def _run_checked(machine: Machine, key: int, numbers: range, values: bool, progr
             if machine.load(state.sites, state.key):
                 machine.verify(state)
             elif not machine.off_tape:
-                machine.learn(state)
+                machine.missed(state)
                 if values and machine.tapes.opaque:
                     machine.off_tape = "the result holds a function or other object that only Python can make"
+        elif machine.ready:
+            machine.missed(state)
         number += 1
         progress.advance()
     if plain and values:

@@ -11,7 +11,7 @@ import numpy as np
 from lazygraph.engines.operations import Op
 from lazygraph.engines.recorder import Recorder
 from lazygraph.engines.structure import flatten, map_leaves
-from lazygraph.engines.traced import RULES, slot_of, wrap
+from lazygraph.engines.traced import RULES, packed, slot_of, wrap
 from lazygraph.programs.values import concrete, is_symbolic, numeric
 
 _signature = functools.cache(inspect.signature)
@@ -29,7 +29,7 @@ def _rule(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
                 _signature(rule).bind(recorder, *args, **kwargs)
             except TypeError:
                 return NotImplemented
-            args = map_leaves(_packed, args)
+            args = map_leaves(packed, args)
             value = function(*map_leaves(concrete, args), **map_leaves(concrete, kwargs))
             result = rule(recorder, *args, **kwargs)
             if result is NotImplemented:
@@ -42,10 +42,6 @@ def _rule(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
         return rule
 
     return register
-
-
-def _packed(leaf: Any) -> Any:
-    return numeric("an operand", leaf) if type(leaf) is np.ndarray and leaf.dtype == object else leaf
 
 
 def _slots(recorder: Recorder, x: Any) -> np.ndarray:
@@ -89,7 +85,7 @@ def _reduction(
     op: int, identity: float, truth: bool = False, default_axis: int | None = None
 ) -> Callable[..., Any]:
     def rule(recorder: Recorder, a: Any, axis: Any = default_axis, *, keepdims: bool = False) -> Any:
-        slots = _slots(recorder, a != 0 if truth and np.result_type(concrete(a)) != bool else a)
+        slots = _slots(recorder, a != 0 if truth and np.asarray(concrete(a)).dtype.kind != "b" else a)
         axes = np.arange(slots.ndim) if axis is None else np.atleast_1d(axis)
         slots = np.moveaxis(slots, axes, range(len(axes)))
         return recorder.reduce(

@@ -8,21 +8,27 @@ import numpy as np
 from lazygraph.engines.loops import total
 from lazygraph.engines.moves import HOLD, Move, Tuning, accept, propose
 from lazygraph.engines.operations import Op, apply
-from lazygraph.engines.tapes import (
+from lazygraph.engines.pool import (
     ADDRESS,
     BROKEN,
+    CALLER,
     CONE,
     EXPECTED,
     FATAL,
     GUARDS,
+    INDEX,
+    KEYS,
     LAYOUT,
+    LENGTH,
     NEED,
-    NEEDS,
     OUTPUTS,
     OWNER,
+    PICKS,
+    PREFIX,
     SITES,
     SLOT,
     SLOTS,
+    TABLE,
     TESTED,
     WEIGHT,
     WHOLE,
@@ -80,15 +86,23 @@ def _evaluate(
         node = order[k]
         op, first, second = code[node, 0], code[node, 1], code[node, 2]
         a, b = values[first], values[second]
-        if op == Op.site:
+        c, d = values[code[node, 3]], values[code[node, 4]]
+        if op > Op.pairs:
+            values[node] = apply(op, a, b, c, d)
+        elif op == Op.site:
             if holding and live[node] and (a != kept[first] or b != kept[second]):
                 values[node], change = hold(kept[node], kept[first], kept[second], a, b)
                 log_ratio += change
-        elif op == Op.pairs:
-            old = math.nan if afresh else kept[node]
-            values[node] = total(pool.loops[int(b) :], pool.data, code, order, values, kept, old)
+        elif op == Op.gather:
+            values[node] = values[pool.lists[int(b + a)]] if 0 <= a < c else math.nan
+        elif op == Op.rank:
+            below = 0
+            while below < c and values[pool.lists[int(b) + below]] <= a:
+                below += 1
+            values[node] = below
         else:
-            values[node] = apply(op, a, b, values[code[node, 3]], values[code[node, 4]])
+            old = math.nan if afresh else kept[node]
+            values[node] = total(pool.lists[int(b) :], pool.data, code, order, values, kept, old)
     return log_ratio
 
 
@@ -136,7 +150,7 @@ def _switch(pool: Pool, memory: Memory, tape: int, n: int, key: int, holding: bo
             kept,
             memory.live,
             holding,
-            True,
+            np.True_,
         )
         verdict = _verdict(pool, tape, values)
         if verdict == tape or verdict < 0:
@@ -146,17 +160,32 @@ def _switch(pool: Pool, memory: Memory, tape: int, n: int, key: int, holding: bo
 
 
 @kernel(_nrt=False)
+def _mark_needs(pool: Pool, tape: int, values: np.ndarray) -> None:
+    """Set each region's slot to whether the run reads it."""
+    picks, first, last = pool.picks, pool.tapes[tape, PICKS], pool.tapes[tape, PICKS + 1]
+    cleared = -1
+    for pick in range(first, last):
+        if picks[pick, TABLE] > cleared:  # Tables are listed in order of first use.
+            cleared = picks[pick, TABLE]
+            for k in range(picks[pick, LENGTH]):
+                values[pool.lists[cleared + k]] = 0
+    for pick in range(first, last):
+        index = values[picks[pick, INDEX]]
+        if values[picks[pick, CALLER]] and index >= 0:
+            end = int(min(index + 1, picks[pick, LENGTH]))
+            for k in range(0 if picks[pick, PREFIX] else end - 1, end):
+                values[pool.lists[picks[pick, TABLE] + k]] = 1
+
+
+@kernel(_nrt=False)
 def _list_sites(pool: Pool, memory: Memory, tape: int, n: int) -> int:
     """List the sites that the proposal reads. Returns how many, or −1 if they are the state's `n`."""
     proposed, count, same = memory.proposed, 0, True
     for row in range(pool.tapes[tape, SITES], pool.tapes[tape, SITES + 1]):
         if memory.values[pool.sites[row, NEED]]:
             slot = pool.sites[row, SLOT]
-            proposed.addresses[count], proposed.slots[count], proposed.rows[count] = (
-                pool.sites[row, ADDRESS],
-                slot,
-                row,
-            )
+            proposed.addresses[count] = pool.sites[row, ADDRESS]
+            proposed.slots[count], proposed.rows[count] = slot, row
             same &= memory.live[slot]
             count += 1
     return -1 if same and count == n else count
@@ -171,11 +200,8 @@ def _adopt(pool: Pool, memory: Memory, tape: int, n: int, whole: bool) -> None:
     for row in range(pool.tapes[tape, SITES], pool.tapes[tape, SITES + 1]):
         memory.live[pool.sites[row, SLOT]] = memory.values[pool.sites[row, NEED]] != 0
     for i in range(n):
-        state.addresses[i], state.slots[i], state.rows[i] = (
-            proposed.addresses[i],
-            proposed.slots[i],
-            proposed.rows[i],
-        )
+        state.addresses[i] = proposed.addresses[i]
+        state.slots[i], state.rows[i] = proposed.slots[i], proposed.rows[i]
 
 
 @kernel(_nrt=False)
@@ -193,11 +219,21 @@ def carry(pool: Pool, memory: Memory, n: int) -> None:
 @kernel(_nrt=False)
 def load(pool: Pool, memory: Memory, tape: int, n: int, key: int) -> int:
     """Make the `n` carried sites the state. Returns its tape, or MISS if no tape reads exactly those."""
-    tape = _switch(pool, memory, tape, n, key, np.bool_(n < 0))[0]
-    if tape < 0 or _list_sites(pool, memory, tape, n) >= 0:
+    tape = _switch(pool, memory, tape, n, key, np.False_)[0]
+    if tape < 0:
         return MISS
-    _adopt(pool, memory, tape, n, np.bool_(n >= 0))
+    _mark_needs(pool, tape, memory.values)
+    if _list_sites(pool, memory, tape, n) >= 0:
+        return MISS
+    _adopt(pool, memory, tape, n, np.True_)
     return tape
+
+
+def recompute(pool: Pool, memory: Memory, tape: int) -> None:
+    """Evaluate the state's tape from scratch."""
+    start, stop = pool.tapes[tape, WHOLE : WHOLE + 2]
+    _evaluate(pool, start, stop, memory.values, memory.kept, memory.live, False, True)
+    memory.kept[pool.order[start:stop]] = memory.values[pool.order[start:stop]]
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -221,6 +257,7 @@ def _wake(pool: Pool, memory: Memory, tape: int, key: int, holding: bool, count:
     before = -1
     while count > before:
         before = count
+        _mark_needs(pool, tape, memory.values)
         for row in range(pool.tapes[tape, SITES], pool.tapes[tape, SITES + 1]):
             slot = pool.sites[row, SLOT]
             if memory.values[pool.sites[row, NEED]] and not memory.live[slot]:
@@ -228,16 +265,7 @@ def _wake(pool: Pool, memory: Memory, tape: int, key: int, holding: bool, count:
                 if z != memory.values[slot]:
                     start, stop = pool.sites[row, CONE], pool.sites[row, CONE + 1]
                     memory.values[slot], memory.passes[count, 0], memory.passes[count, 1] = z, start, stop
-                    _evaluate(
-                        pool,
-                        start,
-                        stop,
-                        memory.values,
-                        memory.kept,
-                        memory.live,
-                        holding,
-                        np.bool_(count < 0),
-                    )
+                    _evaluate(pool, start, stop, memory.values, memory.kept, memory.live, holding, np.False_)
                     count += 1
     return count
 
@@ -276,14 +304,14 @@ def walk(
             site = state.rows[move.index[k]]
             passes[k, 0], passes[k, 1] = pool.sites[site, CONE], pool.sites[site, CONE + 1]
             work += passes[k, 1] - passes[k, 0]
-        afresh = work > tapes[tape, WHOLE + 1] - tapes[tape, WHOLE] or count > 8
-        if afresh:
+        # Each pass through a loop visits the rows of all moved items, so many passes are worse than one.
+        if work > tapes[tape, WHOLE + 1] - tapes[tape, WHOLE] or (len(pool.data) and count > 4):
             passes[0, 0], passes[0, 1], done = tapes[tape, WHOLE], tapes[tape, WHOLE + 1], 1
         for k in range(done):
             log_ratio += _evaluate(
-                pool, passes[k, 0], passes[k, 1], values, kept, memory.live, holding, count > 8
+                pool, passes[k, 0], passes[k, 1], values, kept, memory.live, holding, np.False_
             )
-        relisted = values[tapes[tape, NEEDS]] != kept[tapes[tape, NEEDS]]
+        relisted = values[tapes[tape, KEYS]] != kept[tapes[tape, KEYS]]
         if relisted:
             done = _wake(pool, memory, tape, key, holding, done)
         verdict = _verdict(pool, tape, values)
@@ -301,6 +329,8 @@ def walk(
             log_ratio = -math.inf
         else:
             log_ratio += (beta + warming * (step - first + 1)) * (values[tapes[verdict, WEIGHT]] - weight)
+            if switched:
+                _mark_needs(pool, verdict, values)
             if relisted or switched:
                 new_n = _list_sites(pool, memory, verdict, n)
         if accept(
@@ -325,7 +355,7 @@ def forward(pool: Pool, memory: Memory, output: Output, key: int, first: int, la
     """Make independent runs `first` to `last`, or stop at one that misses. Returns the next one."""
     tape, none = 0, first - first
     for number in range(first, last):
-        verdict = _switch(pool, memory, tape, none, split(key, number), np.bool_(number < 0))[0]
+        verdict = _switch(pool, memory, tape, none, split(key, number), np.False_)[0]
         if verdict == MISS:
             return number
         if verdict == IMPOSSIBLE:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from lazygraph.engines.choices import Options
 from lazygraph.engines.operations import Op, sweep
 from lazygraph.engines.recorder import Branched, Recorder, Untraceable
-from lazygraph.engines.structure import flatten, is_number, refill, same
+from lazygraph.engines.structure import same
 from lazygraph.engines.traced import TracedArray, slot_of, wrap
 from lazygraph.programs.core import current
 from lazygraph.programs.pairs import pair_sum
@@ -19,7 +20,7 @@ from lazygraph.support.parallel import checkpoint
 
 UNROLL_UP_TO = 40  # Below this many items a node for each pair is quicker, and small.
 
-# A loop's header in the tape's `loops` array. Its inputs' slots follow: `WIDTH` of the first item and of the
+# A loop's header in `Pool.lists`. Its inputs' slots follow: `WIDTH` of the first item and of the
 # second, the datum's, the `CAPTURED` outside values that the body reads, and then `WIDTH` for each item.
 ITEMS, WIDTH, CAPTURED, DATA, START, STOP, RESULT, HEADER = range(8)
 
@@ -29,12 +30,25 @@ class Loop:
     """One pair sum in a recording. All but `data` are slots."""
 
     node: int
+    holder: int
     inputs: np.ndarray  # The body's inputs: two items, then a datum.
     body: np.ndarray
     result: int
     captured: np.ndarray
     items: np.ndarray
     data: np.ndarray
+
+    def header(self, slot: np.ndarray, start: int, data: int) -> np.ndarray:
+        """The loop's list, given each node's final slot and where its body and its data begin."""
+        fields = [
+            *self.items.shape,
+            len(self.captured),
+            data,
+            start,
+            start + len(self.body),
+            slot[self.result],
+        ]
+        return np.concatenate([fields, slot[self.inputs], slot[self.captured], slot[self.items].ravel()])
 
 
 class PairMatrix(TracedArray):
@@ -88,9 +102,12 @@ class PairMatrix(TracedArray):
         # The sum of everything that the loop reads is only there to make the loop depend on it.
         reads = recorder.reduce(Op.add, np.append(self.items, captured))
         value = pair_sum(self.value, data, lambda a, b: concrete(_trace_nothing(recorder, term, a, b)))
-        node = recorder.node(Op.pairs, reads, recorder.node(Op.constant), value=value)
+        holder = recorder.node(Op.constant)
+        node = recorder.node(Op.pairs, reads, holder, value=value)
         self.loops.append(
-            Loop(node, inputs, body, slot, captured, self.items, np.tril(small) + np.tril(small, -1).T)
+            Loop(
+                node, holder, inputs, body, slot, captured, self.items, np.tril(small) + np.tril(small, -1).T
+            )
         )
         return wrap(recorder, node, value)
 
@@ -124,20 +141,15 @@ def trace_pairs(
     recorder: Recorder, function: Callable[[Any, Any], Any], items: Sequence[Any], loops: list[Loop]
 ) -> PairMatrix | None:
     """The pair matrix with its body traced once, or None if the body branches or the items differ in form."""
-    outlines, leaves = zip(*map(flatten, items), strict=True)
-    if len(set(outlines)) > 1 or not leaves[0] or not all(is_number(x) for item in leaves for x in item):
+    options = Options(recorder, items)
+    if not options.slots:
         return None
-    if len({tuple((type(concrete(x)), getattr(x, "shape", ())) for x in item) for item in leaves}) > 1:
-        return None
-    slots = np.array([np.concatenate([np.ravel(slot_of(recorder, x)) for x in item]) for item in leaves])
+    slots = np.hstack([part.reshape(len(items), -1) for part in options.slots])
     inputs = recorder.constant(np.zeros(2 * slots.shape[1]))
-    supply, pair = iter(inputs), []
-    for k in (1, 0):
-        shapes = [np.shape(concrete(x)) for x in leaves[k]]
-        parts = [np.fromiter(supply, np.int64, int(np.prod(shape))).reshape(shape) for shape in shapes]
-        pair.append(
-            refill(items[k], [wrap(recorder, s, concrete(x)) for s, x in zip(parts, leaves[k], strict=True)])
-        )
+    ends, pair = np.cumsum([part[0].size for part in options.slots])[:-1], []
+    for position, own in zip((1, 0), inputs.reshape(2, -1), strict=True):
+        parts = zip(np.split(own, ends), options.slots, strict=True)
+        pair.append(options.with_slots(position, [mine.reshape(part.shape[1:]) for mine, part in parts]))
     entry = _trace_once(recorder, lambda: function(*pair))
     return PairMatrix(entry, inputs, slots, loops) if is_symbolic(entry) else None
 

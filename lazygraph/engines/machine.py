@@ -12,17 +12,19 @@ from lazygraph.engines import interpreter
 from lazygraph.engines.draws import Block, read
 from lazygraph.engines.interpreter import Memory, Output, Sites
 from lazygraph.engines.moves import room_for
+from lazygraph.engines.pool import CONE, LAYOUT, OUTPUTS, SITES, SLOTS, WEIGHT
 from lazygraph.engines.recorder import Untraceable
 from lazygraph.engines.reference import State, check_pure
 from lazygraph.engines.structure import flatten, same
 from lazygraph.engines.tables import Plan
-from lazygraph.engines.tapes import CONE, LAYOUT, OUTPUTS, SITES, SLOTS, WEIGHT, Tapes
+from lazygraph.engines.tapes import Tapes
 from lazygraph.engines.tracer import trace
 from lazygraph.programs.core import Program
 from lazygraph.programs.run import Site
 
 MAX_TAPES = 256
 MAX_CACHED_BYTES = 64_000_000
+RISKED_SHARE = 0.1  # How much of a job may go on recordings, beyond what the tape has already saved.
 
 _DISAGREES = (
     "the tape disagreed with a plain run, so the program depends on something that tracing cannot see"
@@ -53,13 +55,13 @@ class Machine:
     def __init__(self, program: Program[Any], planned_runs: int) -> None:
         self.program = program
         self.off_tape: str | None = None if _allowed.get() else "the reference engine was asked for"
-        self.plan, self.tapes = Plan(), Tapes.empty()
-        # In plain runs. Retracing may use up what the tape has saved, and a tenth of the job beyond that.
-        self.credit = min(0.1 * planned_runs, 20_000) + 1
+        self.plan, self.tapes = Plan(), Tapes()
+        self.credit = min(RISKED_SHARE * planned_runs, 20_000) + 1  # In plain runs.
         self.run_cost = self.step_cost = self.tape_cost = (
             1.0  # Rough microseconds: a plain run, a step, a tape.
         )
-        self.tape = self.n = self.steps = self._checks = 0
+        self._retrace_cost = self._owed = 0.0
+        self.tape = self.n = self.steps = self._checks = self._refreshed = 0
         self._make_room()
 
     def __copy__(self) -> "Machine":
@@ -95,15 +97,22 @@ class Machine:
     def log_weight(self) -> float:
         return self.memory.kept.item(self.tapes.pool.tapes[self.tape, WEIGHT])
 
+    def missed(self, state: State) -> None:
+        """Account for a proposal that the reference had to judge.
+
+        Its path is recorded only once such misses have cost as much as a recording. A rare path would
+        otherwise push common ones out of the cache, or widen a table for good.
+        """
+        cost = 2 + 150 / self.run_cost
+        self.credit, self._owed = self.credit - cost, self._owed + cost
+        if self._owed >= self._retrace_cost / 2 or self.credit < 0:
+            self.learn(state)
+
     def learn(self, state: State) -> None:
-        """Account for a run that the reference had to make, and record its path unless a tape has it."""
-        self.credit -= 1 + 40 / self.run_cost
-        if self.off_tape or state.log_weight == -np.inf or self.load(state.sites, state.key):
-            if self.credit < 0 and self.ready:
-                self.off_tape = "too many runs end early or in an error that only Python can judge"
-            return
-        if self.credit < 0 and self.ready:
+        """Record the path of `state` unless a tape has it, or leave the tape if that no longer pays."""
+        if self.ready and self.credit < 0:
             self.off_tape = f"{self.tapes.line or 'the program'} takes too many different paths"
+        if self.off_tape or state.log_weight == -np.inf or self.load(state.sites, state.key):
             return
         try:
             self._record(state)
@@ -125,6 +134,15 @@ class Machine:
         due = self._checks < min(affordable, self.steps.bit_length() + self.steps // 50_000)
         self._checks += due
         return due
+
+    def refresh(self) -> None:
+        """Recompute the running sums of loops now and then, so that rounding does not build up in them."""
+        if (
+            len(self.tapes.pool.data)
+            and (self.steps - self._refreshed) * self.step_cost > 50 * self.tape_cost
+        ):
+            self._refreshed = self.steps
+            interpreter.recompute(self.tapes.pool, self.memory, self.tape)
 
     def verify(self, state: State) -> None:
         """Raise Diverged unless the interpreter's state is `state`, which a plain run made from its sites."""
@@ -156,7 +174,7 @@ class Machine:
         tracer, attempts = trace(self.program, state.key, state.sites, self.plan)
         size = sum(array.nbytes for array in self.tapes.pool)
         if self.plan.version != version or len(self.tapes.pool.tapes) >= MAX_TAPES or size > MAX_CACHED_BYTES:
-            self.tapes, size = Tapes.empty(), 0
+            self.tapes, size = Tapes(), 0
         tracer.recorder.closed = False  # Compiling adds a few last nodes.
         try:
             self.tapes = self.tapes.with_recording(tracer)
@@ -171,10 +189,11 @@ class Machine:
         rows = sum(len(loop.items) * (len(loop.body) + 8) for loop in tracer.loops)
         pairs = sum(len(loop.items) ** 2 * (len(loop.body) + 8) / 2 for loop in tracer.loops)
         self.run_cost = 10 + 0.4 * calls + 0.002 * (nodes + pairs)
-        self.tape_cost = 0.05 + 0.002 * (self.tapes.most(SLOTS) + pairs)
+        self.tape_cost = 0.05 + 0.002 * (self.tapes.pool.most(SLOTS) + pairs)
         self.step_cost = 0.1 + 0.002 * (cone + 2 * rows) + self.tape_cost * min(1, 5 / max(last - first, 1))
         retrace = attempts * (5 * calls + 0.02 * nodes + 0.004 * pairs) + 700 + 0.15 * nodes + size / 2_000
-        self.credit -= retrace / self.run_cost if len(pool.tapes) > 1 or version else 0
+        self._retrace_cost, self._owed = retrace / self.run_cost, 0.0
+        self.credit -= self._retrace_cost if len(pool.tapes) > 1 or version else 0
 
     def _agrees(self, state: State) -> bool:
         pool, row = self.tapes.pool, self.tapes.pool.tapes[self.tape]
@@ -189,10 +208,10 @@ class Machine:
         return ours == theirs and same(leaves, expected)
 
     def _make_room(self) -> None:
-        constants, most = self.tapes.constants, self.tapes.most(SITES)
+        constants, most = self.tapes.pool.constants, self.tapes.pool.most(SITES)
         state, proposed = (Sites(*np.zeros((3, most), np.int64)) for _ in range(2))
         live, passes = np.zeros(len(constants), bool), np.zeros((2 * most + 8, 2), np.int64)
         self.memory = Memory(
             constants.copy(), constants.copy(), live, state, proposed, np.zeros((most, 4)), passes
         )
-        self.move, self.width = room_for(most), self.tapes.most(OUTPUTS)
+        self.move, self.width = room_for(most), self.tapes.pool.most(OUTPUTS)

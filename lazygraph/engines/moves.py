@@ -16,10 +16,11 @@ REDRAW = 0  # One or a few sites, picked uniformly, are redrawn from the prior.
 WALK = 1  # One site takes a random step.
 HOLD = 2  # The same, while the normal draws that depend on it keep their values.
 JOINT = 3  # All tightly constrained sites step along the difference of two warm-up states.
-SCATTER = 4  # Each site is redrawn with some probability. At 1 this restarts the whole tree.
+SCATTER = 4  # Each site is redrawn with some probability.
+RESTART = 5  # All of them are.
 
 # The entries of Tuning.odds. P is the caller's own scatter probability, which replaces every other move.
-P, SCATTER_ODDS, JOINT_ODDS, STRIDE = range(4)
+P, SCATTER_ODDS, JOINT_ODDS, STRIDE, RESTARTS, RESTARTS_ACCEPTED = range(6)
 NARROW = 0.3  # The log step size below which a site counts as tightly constrained.
 
 
@@ -70,28 +71,36 @@ def propose(
     # A mirror image z → −z keeps the prior too, and joins modes that a symmetry keeps far apart.
     mirror = odds[P] == 0 and dice & 7 == 0
     if odds[P] > 0 or n == 0 or choice < odds[SCATTER_ODDS]:
-        p, count = odds[P] if odds[P] > 0 else min(1.0, 2 * detail), 0
+        p, count = odds[P] if odds[P] > 0 else min(1.0, 3 * detail), 0
         for i in range(n):
             if p == 1 or uniform_at(dice, 4 + i) < p:
                 move.index[count] = i
                 move.target[count] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
                 count += 1
-        return SCATTER, count
+        return RESTART if p == 1 and not mirror else SCATTER, count
     # The size varies widely about the tuned one, since one size seldom suits a whole posterior.
-    jitter = normal_at(dice, 2) * (0.3 + 2 * detail * detail)
+    noise, spread = normal_at(dice, 2), 0.3 + 2 * detail * detail
     if choice < odds[SCATTER_ODDS] + odds[JOINT_ODDS]:
-        return JOINT, _joint(dice, jitter, addresses, slots, z, n, tuning, move)
+        return JOINT, _joint(dice, noise * spread, addresses, slots, z, n, tuning, move)
     choice = uniform_at(dice, 3)
-    if choice < 0.3:
+    if choice < 0.25:
         count = 1 if choice > 0.08 else 2 if choice > 0.02 else 3 if choice > 0.005 else 4
         for k in range(count):
             i = move.index[k] = int(uniform_at(dice, 4 + k) * n)
             move.target[k] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
         return REDRAW, count
-    kind = WALK if choice < 0.65 else HOLD
     i = int(uniform_at(dice, 4) * n)
-    size = math.exp(tuning.scales[knob(addresses[i], kind, len(tuning.scales)), 0])
-    _shift(move, 0, i, z[slots[i]], size * jitter)
+    walk = tuning.scales[knob(addresses[i], WALK, len(tuning.scales)), 0]
+    held = tuning.scales[knob(addresses[i], HOLD, len(tuning.scales)), 0]
+    # Whichever of the two allows this site longer steps is used more.
+    kind, size = (HOLD, held) if choice < 0.625 + 0.15 * max(-2, min(held - walk, 2)) else (WALK, walk)
+    size = math.exp(size) * spread
+    if size < 0.8:
+        _shift(move, 0, i, z[slots[i]], size * noise)
+    else:  # A long step turns towards a fresh draw instead, which keeps the prior and stays out of its tails.
+        keep = max(1 - size * size / 4, 0.0)
+        move.index[0], move.log_prior[0] = i, 0.0
+        move.target[0] = keep * z[slots[i]] + math.sqrt(1 - keep * keep) * noise
     return kind, 1
 
 
@@ -109,7 +118,7 @@ def accept(
     move: Move,
 ) -> bool:
     """Decide a proposal, given its log weight ratio. `new_n` is −1 if it reads the same sites as before."""
-    for k in range(count if kind != SCATTER else 0):
+    for k in range(count if kind < SCATTER else 0):
         if new_n < 0 or _find(new_addresses, new_n, addresses[move.index[k]]) >= 0:
             log_ratio += move.log_prior[k] if kind != REDRAW else 0.0
         elif kind == REDRAW:
@@ -118,13 +127,15 @@ def accept(
         # A site was picked with probability 1/n, and the way back picks it with probability 1/new_n.
         log_ratio += count * math.log(n / new_n) if kind != HOLD else -math.inf
     accepted = log_ratio >= 0 or (log_ratio > -40 and uniform_at(key, -3) < math.exp(log_ratio))
+    if tuning.odds[STRIDE] and kind == RESTART:
+        tuning.odds[RESTARTS] += 1
+        tuning.odds[RESTARTS_ACCEPTED] += accepted
     if tuning.odds[STRIDE] and WALK <= kind <= JOINT and count:
         row = 0 if kind == JOINT else knob(addresses[move.index[0]], kind, len(tuning.scales))
         tuning.scales[row, 1] += 1
         gain = max(2 / math.sqrt(tuning.scales[row, 1] + 3), 0.05)
-        tuning.scales[row, 0] = max(
-            tuning.scales[row, 0] + gain * (accepted - (0.3 if row == 0 else 0.42)), -35
-        )
+        size = tuning.scales[row, 0] + gain * (accepted - (0.3 if row == 0 else 0.42))
+        tuning.scales[row, 0] = max(-35.0, min(size, 1.5))
     return accepted
 
 

@@ -43,8 +43,9 @@ class Recorder:
 
     def __init__(self) -> None:
         self.code = array("I")  # Five numbers a node: its operation, then its operands.
-        self.values = array("d")  # Set for constants, sites and pair sums. The rest are computed when needed.
+        self.values = array("d")  # Set only for the operations up to Op.pairs, which `sweep` cannot compute.
         self.guards: dict[int, Guard] = {}
+        self.lists: dict[int, np.ndarray] = {}  # By the slot that will hold the list's offset.
         self.calls = 0  # A measure of the Python work in one run.
         self.straight = False  # Whether a guard raises Branched.
         self.in_loop = False
@@ -118,6 +119,12 @@ class Recorder:
     def select(self, chosen: Any, options: Any) -> Any:
         """The one of `options` (along their first axis) at which `chosen` is true."""
         return self.reduce(Op.add, self.emit(Op.where, chosen, options, ZERO))
+
+    def table(self, slots: np.ndarray) -> tuple[int, int, int]:
+        """The operands by which a node reads a list: its offset, its length, and a sum that depends on it all."""
+        holder = self.node(Op.constant)
+        self.lists[holder] = slots
+        return holder, self.constant(len(slots)), self.reduce(Op.add, slots)
 
     def branch(self, slot: int, value: Any) -> None:
         """Record that the program took a path that depends on `slot` having this value."""

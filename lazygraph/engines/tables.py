@@ -1,27 +1,29 @@
 """Memo entries that a random key picks, kept on the tape as tables.
 
 A random whole-number key would otherwise be a guard, and a clustering has too many outcomes for guards. So
-the tracer traces the entry of every key in a range, and the tape selects one. The entries that no key picks
-are dormant: their sites are no part of the state, just as the reference engine never reads them.
+the tracer traces the entry of every key in a range, and the tape gathers one. Each entry is a region of the
+tape. Regions that nothing picks are dormant: their sites are no part of the state, just as the reference
+engine never reads them.
 """
 
 import itertools
-import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from lazygraph.engines.choices import Options
 from lazygraph.engines.operations import Op
 from lazygraph.engines.recorder import ONE, ZERO, Branched, Recorder
-from lazygraph.engines.traced import select, slot_of, wrap
+from lazygraph.engines.traced import slot_of, wrap
 from lazygraph.programs.keys import fixed, key_index
 from lazygraph.programs.lazy import Memo, Stream
 from lazygraph.programs.noise import child
-from lazygraph.programs.values import concrete, is_symbolic, numeric
+from lazygraph.programs.values import concrete, is_symbolic
 
-MAX_ENTRIES = 2_000
+MAX_ENTRIES = 5_000
 TOP = 0  # The region outside every entry. An entry's region is its address.
 _ROOMY, _TIGHT, _GUARDED = range(3)
 
@@ -44,16 +46,25 @@ class Plan:
         if key not in keys:
             low, high = (min(keys[0], key), max(keys[-1], key)) if keys else (key, key)
             if self.caution.get(address, _ROOMY) == _ROOMY:
-                room = 2 + (high - low) // 3
+                room = 3 + (high - low) // 3
                 low, high = 0 if 0 <= low < 16 else low - room * (key == low), high + room * (key == high)
             keys = self.ranges[address, place] = range(low, high + 1)
             self.version += 1
         return keys
 
-    def retreat(self, address: int) -> None:
+    def retreat(self, address: int) -> NoReturn:
+        """Trace only the keys that were seen, or if that failed too, make the memo's keys guards."""
         self.caution[address] = self.caution.get(address, _ROOMY) + 1
         self.ranges = {key: keys for key, keys in self.ranges.items() if key[0] != address}
         self.version += 1
+        raise Retrace
+
+
+@dataclass(eq=False)
+class _Table:
+    regions: tuple[int, ...]
+    options: Options
+    maxima: Any = None  # For `rank`: the running maxima's values, their last slot, and their list.
 
 
 class Tables:
@@ -62,20 +73,20 @@ class Tables:
     def __init__(self, recorder: Recorder, plan: Plan) -> None:
         self.recorder, self.plan = recorder, plan
         self.region = TOP
-        self._callers: dict[int, set[int]] = {}  # In order of completion, so an entry precedes its callers.
-        self._picks: dict[tuple[int, tuple[int, ...]], list[np.ndarray]] = defaultdict(list)
-        self._traced: dict[Any, tuple[tuple[int, ...], list[Any]]] = {}
-        self._maxima: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
+        self._finished: dict[int, None] = {}  # In order of completion, so an entry precedes its callers.
+        # By caller: the regions that it picks among, the index's slot, and whether it reads all up to that.
+        self._picks: dict[int, dict[tuple[Any, int, bool], None]] = defaultdict(dict)
+        self._tables: dict[Any, _Table] = {}
 
     def look_up(self, memo: Memo[Any], key: Any) -> Any:
         """`memo`'s entry for `key`, through a table where the key's random parts are whole numbers."""
         parts = key if isinstance(key, tuple) and not hasattr(key, "_fields") else (key,)
         random = [part for part in parts if is_symbolic(part)]
-        if random and all(isinstance(part.value, int | np.integer | np.bool_) for part in random):
-            if self.plan.caution.get(memo.address) != _GUARDED:
-                return self._select(memo, key, parts)
+        whole = all(isinstance(part.value, int | np.integer | np.bool_) for part in random)
+        if random and whole and self.plan.caution.get(memo.address) != _GUARDED:
+            return self._gather(memo, key, parts)
         region, entry = self._entry(memo, fixed(key))
-        self._callers[region].add(self.region)
+        self._picks[self.region][region, ZERO, False] = None
         return entry
 
     def rank(self, stream: Stream[Any], x: Any) -> Any:
@@ -83,84 +94,84 @@ class Tables:
         recorder, memo = self.recorder, stream.memo
         if self.plan.caution.get(memo.address) == _GUARDED:
             return next(i for i, element in enumerate(stream) if element > x)
-        keys = range(self.plan.cover(memo.address, 0, 0).stop)
+        keys = range(0)
         while True:
-            regions, entries = self._table(memo, keys, keys, len(keys))
-            if (memo.address, len(keys)) not in self._maxima:
-                elements = numeric("a ranked stream's element", entries)
-                running = itertools.accumulate(
-                    slot_of(recorder, elements), lambda a, b: recorder.emit(Op.maximum, a, b)
+            keys = range(self.plan.cover(memo.address, 0, len(keys)).stop)
+            table = self._table(memo, keys, keys)
+            if table.maxima is None:
+                (slots,) = table.options.slots
+                running = list(
+                    itertools.accumulate(slots.tolist(), lambda a, b: recorder.emit(Op.maximum, a, b))
                 )
-                self._maxima[memo.address, len(keys)] = (
-                    np.array(list(running)),
-                    np.maximum.accumulate(concrete(elements)),
-                )
-            slots, maxima = self._maxima[memo.address, len(keys)]
-            if maxima[-1] > concrete(x):
+                values = np.maximum.accumulate(list(map(concrete, table.options.values)))
+                table.maxima = values, running[-1], recorder.table(np.array(running))
+            values, last, operands = table.maxima
+            if values[-1] > concrete(x):
                 break
-            keys = self.plan.cover(memo.address, 0, len(keys))
-        passed = recorder.emit(Op.less_equal, slots, slot_of(recorder, x))
-        recorder.assume(recorder.emit(Op.less, slot_of(recorder, x), int(slots[-1])))
-        self._picks[self.region, regions].append(np.append(ONE, passed[:-1]))
-        return wrap(recorder, recorder.reduce(Op.add, passed), int(np.sum(maxima <= concrete(x))))
+        position, slot = int(np.searchsorted(values, concrete(x), "right")), slot_of(recorder, x)
+        recorder.assume(recorder.emit(Op.less, slot, last))
+        index = recorder.node(Op.rank, slot, *operands, value=position)
+        self._picks[self.region][table, index, True] = None
+        return wrap(recorder, index, position)
 
-    def needs(self) -> dict[int, int]:
-        """For each region, the slot that says whether the run reads it. Empty if it reads them all."""
-        recorder, picked = self.recorder, defaultdict(list)
-        for (caller, regions), picks in self._picks.items():
-            for region, slot in zip(regions, recorder.reduce(Op.add, np.array(picks)).tolist(), strict=True):
-                picked[region].append((caller, slot))
-        needs = {TOP: ONE}
-        for region in reversed(self._callers if picked else ()):
-            reasons = [needs[caller] for caller in sorted(self._callers[region])]
-            reasons += [recorder.emit(Op.multiply, needs[caller], slot) for caller, slot in picked[region]]
-            needs[region] = (
-                ONE if ONE in reasons else recorder.emit(Op.not_equal, recorder.reduce(Op.add, reasons), ZERO)
-            )
-        return needs if picked else {}
+    def needs(self) -> tuple[dict[int, int], np.ndarray, list[int]]:
+        """Each region's slot for whether it is read; the picks, callers first; terms that change with any index."""
+        recorder, rows = self.recorder, []
+        needs = {TOP: ONE} | {region: recorder.node(Op.constant) for region in self._finished if self._tables}
+        holders: dict[Any, int] = {}
+        for caller in (TOP, *reversed(self._finished)) if self._tables else ():
+            for source, index, prefix in self._picks[caller]:
+                regions = source.regions if isinstance(source, _Table) else (source,)
+                if source not in holders:
+                    holders[source] = recorder.table(np.array([needs[region] for region in regions]))[0]
+                rows.append((needs[caller], index, holders[source], len(regions), prefix))
+        picks = np.array(rows, np.int64).reshape(-1, 5)
+        # Sines of distinct whole numbers are independent over the rationals, so no two changes cancel.
+        indices = np.unique(picks[:, 1])
+        terms = recorder.emit(Op.multiply, indices, recorder.constant(np.sin(1.0 + np.arange(len(indices)))))
+        return needs, picks, terms.tolist()
 
-    def _select(self, memo: Memo[Any], key: Any, parts: tuple[Any, ...]) -> Any:
-        recorder, axes, position, chosen = self.recorder, [], 0, np.array([ONE])
+    def _gather(self, memo: Memo[Any], key: Any, parts: tuple[Any, ...]) -> Any:
+        recorder, position, index = self.recorder, 0, ZERO
+        axes: list[Any] = []
         for place, part in enumerate(parts):
             if not is_symbolic(part):
                 axes.append((fixed(part),))
                 continue
             boolean = isinstance(part.value, bool | np.bool_)
             keys = (False, True) if boolean else self.plan.cover(memo.address, place, int(part.value))
-            if len(chosen) * len(keys) > MAX_ENTRIES:
-                self._give_up(memo)
             axes.append(keys)
-            position = position * len(keys) + keys.index(int(part.value))
-            matches = recorder.emit(Op.equal, recorder.constant(np.array(keys)), part.slot)
-            chosen = (
-                matches
-                if len(chosen) == 1 and chosen[0] == ONE
-                else recorder.emit(Op.multiply, chosen[:, None], matches).ravel()
-            )
             ((part >= keys[0]) & (part <= keys[-1])).assume()
-        keys = map(type(key), itertools.product(*axes)) if parts is key else axes[0]
+            position = position * len(keys) + keys.index(int(part.value))
+            offset = recorder.emit(Op.add, part.slot, recorder.constant(-int(keys[0])))
+            index = (
+                offset
+                if index == ZERO
+                else recorder.emit(Op.multiply_add, index, recorder.constant(len(keys)), offset)
+            )
         name = (parts is key, *[axis if type(axis) is range else key_index(axis) for axis in axes])
-        regions, entries = self._table(memo, name, keys, math.prod(map(len, axes)))
-        result = select(recorder, chosen, entries, position)
-        if result is None:
-            self._give_up(memo)
-        self._picks[self.region, regions].append(chosen)
-        return result
+        table = self._table(memo, name, map(type(key), itertools.product(*axes)) if parts is key else axes[0])
+        self._picks[self.region][table, index, False] = None
+        return table.options.gather(index, position)
 
-    def _table(self, memo: Memo[Any], name: Any, keys: Any, count: int) -> tuple[tuple[int, ...], list[Any]]:
-        """The regions and entries of `keys`, most of which the program has not asked for."""
-        if (memo.address, name) not in self._traced:
-            if count > MAX_ENTRIES:
-                self._give_up(memo)
+    def _table(self, memo: Memo[Any], name: Any, keys: Iterable[Any]) -> _Table:
+        """The entries of `keys`, most of which the program has not asked for."""
+        if (memo.address, name) not in self._tables:
+            keys = list(itertools.islice(keys, MAX_ENTRIES + 1))
+            if len(keys) > MAX_ENTRIES:
+                self.plan.retreat(memo.address)
             straight, self.recorder.straight = self.recorder.straight, True
             try:
                 regions, entries = zip(*[self._entry(memo, key) for key in keys], strict=True)
             except (Branched, Exception):
-                self._give_up(memo)
+                self.plan.retreat(memo.address)
             finally:
                 self.recorder.straight = straight
-            self._traced[memo.address, name] = regions, list(entries)
-        return self._traced[memo.address, name]
+            options = Options(self.recorder, entries)
+            if not options.alike:
+                self.plan.retreat(memo.address)
+            self._tables[memo.address, name] = _Table(regions, options)
+        return self._tables[memo.address, name]
 
     def _entry(self, memo: Memo[Any], key: Any) -> tuple[int, Any]:
         index = key_index(key)
@@ -170,9 +181,5 @@ class Tables:
             entry = memo.entry(index, key)
         finally:
             self.region = caller
-        self._callers.setdefault(region, set())
+        self._finished.setdefault(region)
         return region, entry
-
-    def _give_up(self, memo: Memo[Any]) -> None:
-        self.plan.retreat(memo.address)
-        raise Retrace

@@ -4,9 +4,7 @@ The value and its type always come from Python and numpy themselves. Whatever th
 works: the stand-in gives up its value, and records a guard on it.
 """
 
-import copy
 import functools
-import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -16,7 +14,7 @@ import numpy as np
 from lazygraph.engines import ufuncs
 from lazygraph.engines.operations import Op
 from lazygraph.engines.recorder import ZERO, Recorder, Untraceable, user_line
-from lazygraph.engines.structure import Items, flatten, is_number, map_leaves, refill
+from lazygraph.engines.structure import is_number, map_leaves
 from lazygraph.programs.special import evaluate
 from lazygraph.programs.values import Symbolic, concrete, is_symbolic, numeric
 
@@ -205,7 +203,7 @@ class TracedArray(Traced):
         self.recorder.assume(self.recorder.reduce(Op.multiply, self.slot.ravel(), 1.0))
 
     def tolist(self) -> Any:
-        return TracedList(part.tolist() for part in self) if self.value.ndim else self.item()
+        return [part.tolist() for part in self] if self.value.ndim else self.item()
 
     def reshape(self, *shape: Any) -> Any:
         return self.rearranged(lambda x: x.reshape(*shape))
@@ -226,7 +224,7 @@ class TracedArray(Traced):
     def __getitem__(self, index: Any) -> Any:
         self.recorder.calls += 1
         first, *rest = index if type(index) is tuple and index else (index,)
-        if self.recorder.closed or not _is_position(first) or (rest and np.ndim(first)):
+        if self.recorder.closed or not is_position(first) or (rest and np.ndim(first)):
             index = fix(index)
             return self.rearranged(lambda x: x[index])
         recorder, count = self.recorder, len(self)
@@ -259,45 +257,19 @@ class TracedArray(Traced):
         return elements.reshape(self.value.shape)
 
 
-class TracedList(Items):
-    """A list of random values, which a random index reads without leaving the tape."""
-
-    def __getitem__(self, index: Any) -> Any:
-        if _is_position(index) and not np.ndim(index) and (result := choose(index, self)) is not None:
-            return result
-        return super().__getitem__(index)
-
-
-def choose(index: Any, options: Sequence[Any]) -> Any:
-    """`options[index]` on the tape, or None if the options are not all alike."""
-    recorder = index.recorder
-    chosen = recorder.emit(Op.equal, recorder.constant(np.arange(len(options))), index.slot)
-    result = select(recorder, chosen, options, index.value)
-    if result is not None:
-        ((index >= 0) & (index < len(options))).assume()
-    return result
+def packed(leaf: Any) -> Any:
+    """np.array makes an array of objects from stand-ins. This gives the stand-in for the plain run's array."""
+    if (
+        type(leaf) is np.ndarray
+        and leaf.dtype == object
+        and all(is_number(x) and not np.ndim(x) for x in leaf.flat)
+    ):
+        return numeric("an array", leaf)
+    return leaf
 
 
-def select(recorder: Recorder, chosen: np.ndarray, options: Sequence[Any], position: int) -> Any:
-    """The option at which `chosen` is true, now `position`. None unless they are numbers, nested alike."""
-    outlines, leaves = zip(*map(flatten, options), strict=True)
-    if len(set(outlines)) > 1:
-        return None
-    picked = []
-    for column in zip(*leaves, strict=True):
-        values = list(map(concrete, column))
-        if (
-            not all(map(is_number, values))
-            or len({(type(x), np.shape(x), np.result_type(x)) for x in values}) > 1
-        ):
-            return None
-        slots = np.array([slot_of(recorder, leaf) for leaf in column])
-        slot = recorder.select(chosen.reshape(-1, *[1] * (slots.ndim - 1)), slots)
-        picked.append(wrap(recorder, slot, copy.copy(values[position])))
-    return refill(options[position], picked)
-
-
-def _is_position(index: Any) -> bool:
+def is_position(index: Any) -> bool:
+    """Whether `index` stands for whole numbers that count from the front."""
     if not is_symbolic(index) or index.recorder.closed:
         return False
     return np.asarray(index.value).dtype.kind in "iu" and bool(np.all(index.value >= 0))
@@ -308,74 +280,3 @@ def _read_only(leaf: Any) -> Any:
     if not is_symbolic(leaf):
         return leaf
     return np.broadcast_to(leaf.fixed(), leaf.shape) if type(leaf.value) is np.ndarray else leaf.fixed()
-
-
-def _binary(
-    name: str, function: Callable[[Any, Any], Any], reflected: bool = False
-) -> Callable[[Traced, Any], Any]:
-    def method(self: Traced, other: Any) -> Any:
-        if type(other) not in (float, Traced, int) and not is_number(other):
-            if not isinstance(other, np.ndarray) and not (
-                hasattr(self.value, "dtype") and isinstance(other, list | tuple)
-            ):
-                return NotImplemented
-            other = numeric("an operand", other)
-        left, right = (other, self) if reflected else (self, other)
-        result = self.elementwise(name, function, (left, right))
-        if is_symbolic(right) and type(concrete(result)) in (int, float):
-            if name in ("divide", "floor_divide", "remainder"):
-                (right != 0).assume()  # Python raises there, and the tape would not.
-            elif name == "power" and isinstance(concrete(left), int) and isinstance(right.value, int):
-                bool(right >= 0)  # This decides whether the result is an int.
-        return result
-
-    return method
-
-
-def _in_place(name: str) -> Callable[[TracedArray, Any], TracedArray]:
-    def method(self: TracedArray, other: Any) -> TracedArray:
-        self[...] = getattr(self, f"__{name}__")(other)
-        return self
-
-    return method
-
-
-def _unary(name: str, function: Callable[[Any], Any]) -> Callable[[Traced], Any]:
-    return lambda self: self.elementwise(name, function, [self])
-
-
-_ARITHMETIC = {
-    "add": "add",
-    "sub": "subtract",
-    "mul": "multiply",
-    "truediv": "divide",
-    "floordiv": "floor_divide",
-}
-_ARITHMETIC |= {
-    "mod": "remainder",
-    "pow": "power",
-    "and": "bitwise_and",
-    "or": "bitwise_or",
-    "xor": "bitwise_xor",
-}
-_ARITHMETIC |= {"lshift": "left_shift", "rshift": "right_shift"}
-_COMPARISONS = {
-    "lt": "less",
-    "le": "less_equal",
-    "gt": "greater",
-    "ge": "greater_equal",
-    "eq": "equal",
-    "ne": "not_equal",
-}
-for _method, _name in (_ARITHMETIC | _COMPARISONS).items():
-    _function = getattr(operator, f"__{_method}__")
-    setattr(Traced, f"__{_method}__", _binary(_name, _function))
-    if _method in _ARITHMETIC:
-        setattr(Traced, f"__r{_method}__", _binary(_name, _function, reflected=True))
-        setattr(TracedArray, f"__i{_method}__", _in_place(_method))
-for _method, _name in {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}.items():
-    setattr(Traced, f"__{_method}__", _unary(_name, getattr(operator, _method)))
-for _name in ("floor", "ceil", "trunc"):
-    setattr(Traced, f"__{_name}__", _unary(_name, getattr(math, _name)))
-TracedArray.__matmul__ = lambda self, other: np.matmul(self, other)  # type: ignore[attr-defined]
-TracedArray.__rmatmul__ = lambda self, other: np.matmul(other, self)  # type: ignore[attr-defined]

@@ -10,17 +10,19 @@ from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any
 
+from lazygraph.engines.choices import TracedList
 from lazygraph.engines.loops import UNROLL_UP_TO, Loop, trace_pairs
 from lazygraph.engines.operations import Op
 from lazygraph.engines.recorder import Branched, Recorder, Untraceable, in_library, user_line
 from lazygraph.engines.tables import Plan, Retrace, Tables
-from lazygraph.engines.traced import TracedList, slot_of, wrap
+from lazygraph.engines.traced import slot_of, wrap
 from lazygraph.programs.core import Program, execute
 from lazygraph.programs.lazy import Memo, Stream
 from lazygraph.programs.run import Run, Site
 from lazygraph.programs.values import concrete, is_symbolic, numeric
 
 importlib.import_module("lazygraph.engines.functions")
+importlib.import_module("lazygraph.engines.operators")
 
 
 class Tracer(Run):

@@ -1,5 +1,6 @@
 """The random graph interface, and the programs that need nothing else."""
 
+import itertools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -68,7 +69,7 @@ def ngraph(n: int, graph: RandomGraph[V]) -> Prob[FiniteGraph[V]]:
 
     def join(vertices: list[V]) -> FiniteGraph[V]:
         adjacency = pair_matrix(lambda v, w: cast(graph.edge(v, w), bool), vertices)
-        for v, w in zip(vertices[:3], vertices[1:4], strict=False):
+        for v, w in itertools.pairwise(vertices[:4]):
             if concrete(graph.edge(v, w)) != concrete(graph.edge(w, v)):
                 raise InputError(f"{type(graph).__name__}.edge must be symmetric, and the same every time")
         return FiniteGraph(vertices, adjacency)

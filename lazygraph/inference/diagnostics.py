@@ -5,6 +5,8 @@ import math
 import numpy as np
 from scipy import fft
 
+from lazygraph.support.errors import InputError
+
 
 def _halves(x: np.ndarray) -> np.ndarray:
     """Each chain as two, so that a drift shows as disagreement."""
@@ -19,6 +21,20 @@ def r_hat(x: np.ndarray) -> float:
     x = _halves(x)
     within, between = x.var(axis=1, ddof=1).mean(), x.mean(axis=1).var(ddof=1)
     return math.sqrt(1 - 1 / x.shape[1] + between / within) if within else math.inf
+
+
+def standard_error(draws: np.ndarray) -> float:
+    """The Monte Carlo error of `draws.mean()`, for draws shaped (chains, draws). It allows for autocorrelation.
+
+    >>> round(standard_error(np.random.default_rng(0).normal(size=(4, 2_500))), 2)
+    0.01
+    """
+    x = np.atleast_2d(np.asarray(draws, float))
+    if x.ndim != 2 or not x.size:
+        raise InputError(
+            f"standard_error takes one number's draws, shaped (chains, draws); got shape {x.shape}"
+        )
+    return float(x.std() / math.sqrt(effective_size(x))) if x.min() != x.max() else 0.0
 
 
 def effective_size(x: np.ndarray, longest: int = 16_384) -> float:

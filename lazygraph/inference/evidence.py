@@ -26,7 +26,7 @@ from lazygraph.support.seeds import Seed
 
 _PARTICLES = 128
 _MAX_RUNGS = 1_000
-_MAX_WORK = 6e7  # Rough microseconds, past which the result stands with whatever error it has.
+_MAX_WORK = 4e7  # Rough microseconds, past which the result stands with whatever error it has.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Evidence:
     stderr: float
 
 
-def evidence(program: Program[Any], seed: Seed = None, *, stderr: float = 0.03) -> Evidence:
+def evidence(program: Program[Any], seed: Seed = None, *, stderr: float = 0.05) -> Evidence:
     """Estimate a model's marginal likelihood, working until the error is about `stderr`.
 
     The score is raised to a power that climbs from 0 to 1. After about a minute's work the estimate is

@@ -3,6 +3,7 @@
 import copy
 import numbers
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,12 +32,14 @@ def mh(
     warmup: int | None = None,
     thin: int = 1,
     p: float | None = None,
+    monitor: Collection[str] | None = None,
 ) -> Posterior:
     """Sample a model's posterior: `draws` draws in each chain, one after every `thin` proposals.
 
     Most proposals move a single site. With `p`, each one instead redraws every site with that probability.
     `warmup` proposals come first, to tune step sizes, and are not kept; the default suits the run's length
-    and the model's size. A run that has not converged gives a `ConvergenceWarning`.
+    and the model's size. A run that has not converged gives a `ConvergenceWarning`. Where the model returns a
+    dict, `monitor` names the keys that this check and `summary` cover, to leave out unidentified ones.
 
     >>> import lazygraph as lg
     >>> @lg.model
@@ -59,6 +62,8 @@ def mh(
         )
     key, steps = root_key(seed), draws * thin
     start = find_start(program, split(key, 0))
+    if monitor is not None and not (isinstance(start.value, dict) and set(monitor) <= start.value.keys()):
+        raise InputError(f"monitor must list keys of the dict that the model returns; got {monitor!r}")
     if warmup is None:
         warmup = max(1_000, min(steps, 20_000), steps // 10, min(300 * len(start.sites), 4 * steps))
     warmup = whole_number("warmup", warmup, least=0)
@@ -75,6 +80,7 @@ def mh(
         np.stack([chain.log_weights for chain in kept]),
         sum(accepted) / (chains * steps),
         next(filter(None, reasons), None),
+        None if monitor is None else tuple(monitor),
     )
     if doubt := posterior.doubt:
         warnings.warn(doubt, ConvergenceWarning, stacklevel=2)

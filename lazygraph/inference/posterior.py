@@ -1,7 +1,6 @@
 """The result of `mh`."""
 
 import itertools
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lazygraph.engines.draws import pick
-from lazygraph.inference.diagnostics import effective_size, r_hat
+from lazygraph.inference.diagnostics import effective_size, r_hat, standard_error
 from lazygraph.support.errors import InputError, import_extra
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ class Posterior:
     log_weights: np.ndarray = field(repr=False)
     acceptance: float
     off_tape: str | None
+    monitor: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
     def engine(self) -> str:
@@ -71,7 +71,8 @@ class Posterior:
 
     def variables(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each scalar in the result, by name, shaped (chains, draws). A text result gives one for each label."""
-        for name, draws in _named(self.draws):
+        monitored = self.draws if self.monitor is None else {key: self.draws[key] for key in self.monitor}
+        for name, draws in _named(monitored):
             if draws.dtype.kind == "U":
                 yield from ((f"{name} = {label}", draws == label) for label in np.unique(draws))
             elif draws.dtype != object:
@@ -85,16 +86,15 @@ class Posterior:
         rows = {}
         for name, x in self.variables():
             x = x.astype(float)
-            sd, size = x.std(), effective_size(x)
-            error = sd / math.sqrt(size) if x.min() != x.max() else 0.0
-            rows[name] = [x.mean(), sd, *np.quantile(x, [0.05, 0.5, 0.95]), error, size, r_hat(x)]
+            quantiles = np.quantile(x, [0.05, 0.5, 0.95])
+            rows[name] = [x.mean(), x.std(), *quantiles, standard_error(x), effective_size(x), r_hat(x)]
         return pd.DataFrame.from_dict(
             rows, "index", columns=["mean", "sd", "5%", "50%", "95%", "mcse", "ess", "r_hat"]
         )
 
     def plot(self, *names: str) -> Any:
         """A figure with the trace and the histogram of each named row of `summary`, or of its first eight."""
-        from lazygraph.plots.draws import overview
+        from lazygraph.plots.charts import overview
 
         variables = dict(self.variables() if names else itertools.islice(self.variables(), 8))
         if missing := set(names) - set(variables) or not variables:

@@ -7,7 +7,18 @@ import numpy as np
 
 from lazygraph.engines import reference
 from lazygraph.engines.chain import Chain
-from lazygraph.engines.moves import JOINT_ODDS, NARROW, SCATTER_ODDS, STRIDE, WALK, Tuning, knob
+from lazygraph.engines.moves import (
+    HOLD,
+    JOINT_ODDS,
+    NARROW,
+    RESTARTS,
+    RESTARTS_ACCEPTED,
+    SCATTER_ODDS,
+    STRIDE,
+    WALK,
+    Tuning,
+    knob,
+)
 from lazygraph.engines.reference import State
 from lazygraph.inference.simulation import impossible
 from lazygraph.programs.core import Program
@@ -47,7 +58,7 @@ def untuned(sites: int, p: float | None = None) -> Tuning:
     """The tuning that a chain of about `sites` sites starts with."""
     knobs = 1 << min(max(14, (256 * sites).bit_length()), 22)
     return Tuning(
-        np.array([p or 0.0, _scatter_odds(sites), 0, 0]),
+        np.array([p or 0.0, _scatter_odds(sites, 0), 0, 0, 0, 0]),
         np.zeros((knobs, 2)),
         np.zeros(0, np.int64),
         np.zeros((2, 0)),
@@ -67,18 +78,15 @@ def warm_up(chain: Chain, steps: int, tuning: Tuning) -> Tuning:
 def tune(chain: Chain, steps: int, tuning: Tuning, beta: float = 1.0) -> Tuning:
     """Take `steps` steps that adapt a copy of `tuning`, and return it frozen."""
     known = np.array(sorted(chain.sites), np.int64)
-    states = (
-        len(tuning.history)
-        if len(tuning.known)
-        else min(max(2**20 // (len(known) + 1), 16), 64 + 8 * len(known), 512)
-    )
+    states = len(tuning.history)
+    if not len(tuning.known):
+        states = min(max(2**20 // (len(known) + 1), 16), 64 + 8 * len(known), 512)
     history = np.full((states, len(known)), np.nan)
     _, old, new = np.intersect1d(tuning.known, known, assume_unique=True, return_indices=True)
     history[:, new] = tuning.history[:, old] if len(old) else np.nan
     tuning = Tuning(tuning.odds.copy(), tuning.scales.copy(), known, history)
-    np.minimum(
-        tuning.scales[:, 1], 50, out=tuning.scales[:, 1]
-    )  # The chain may have moved on: adapt briskly again.
+    tries = tuning.scales[:, 1]
+    np.minimum(tries, 50, out=tries)  # The chain may have moved on, so adapt briskly again.
     _set_odds(tuning, stride=max(steps // states, 1))
     chain.advance(steps, tuning, betas=(beta, beta))
     _set_odds(tuning, stride=0)
@@ -86,14 +94,23 @@ def tune(chain: Chain, steps: int, tuning: Tuning, beta: float = 1.0) -> Tuning:
 
 
 def _set_odds(tuning: Tuning, stride: int) -> None:
-    # A move of all sites costs as much as a sweep of single ones, so it comes a few times a sweep.
-    sites = max(len(tuning.known), 1)
-    rows = [knob(address, WALK, len(tuning.scales)) for address in tuning.known.tolist()]
-    narrow = np.count_nonzero(tuning.scales[rows, 0] < NARROW)
-    tuning.odds[SCATTER_ODDS] = _scatter_odds(sites)
-    tuning.odds[JOINT_ODDS] = min(0.4, 4 / sites if sites < 30 else 1 / sites) if narrow > 1 else 0.0
-    tuning.odds[STRIDE] = stride
+    sites, knobs = max(len(tuning.known), 1), len(tuning.scales)
+    rows = [[knob(address, kind, knobs) for address in tuning.known.tolist()] for kind in (WALK, HOLD)]
+    walk, held = tuning.scales[np.array(rows, int), 0]
+    narrow = walk < NARROW
+    restarts = tuning.odds[RESTARTS_ACCEPTED] / (tuning.odds[RESTARTS] + 10)
+    tuning.odds[[SCATTER_ODDS, JOINT_ODDS, STRIDE]] = _scatter_odds(sites, restarts), 0.0, stride
+    tuning.odds[RESTARTS:] *= 0.5 if stride else 1  # Earlier windows count for less.
+    if narrow.sum() > 1:
+        # Compare squared jumps, in posterior standard deviations of the slowest site, for equal work.
+        spread = np.nan_to_num(np.fmax.reduce(tuning.history) - np.fmin.reduce(tuning.history)) / 5
+        single = np.min(np.exp(2 * np.maximum(walk, held))[narrow] / (spread[narrow] ** 2 + 1e-60)) / sites
+        joint = 3 * math.exp(2 * tuning.scales[0, 0]) / math.sqrt(sites)
+        # A move of all sites costs up to a sweep of single ones, so it comes only a few times a sweep.
+        tuning.odds[JOINT_ODDS] = min(0.65, 8 / sites) if joint > single else min(0.15, 1 / sites)
+        tuning.odds[JOINT_ODDS] *= 1 - tuning.odds[SCATTER_ODDS]
 
 
-def _scatter_odds(sites: int) -> float:
-    return min(0.06, 0.5 / max(sites, 1))
+def _scatter_odds(sites: int, restarts_accepted: float) -> float:
+    """Rare, unless restarts are often accepted: each one then gives an independent draw."""
+    return max(min(0.06, 0.5 / max(sites, 1)), min(6 * restarts_accepted, 0.7, 10 / max(sites, 1)))

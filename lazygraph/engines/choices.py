@@ -1,0 +1,74 @@
+"""Picking one of several values by a random index, without leaving the tape."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lazygraph.engines.operations import Op
+from lazygraph.engines.recorder import Recorder
+from lazygraph.engines.structure import Items, flatten, is_number, map_leaves, refill
+from lazygraph.engines.traced import is_position, packed, slot_of, wrap
+from lazygraph.programs.values import concrete
+
+
+class Options:
+    """Values that are all numbers, or all nested alike with numbers of the same types at the leaves."""
+
+    def __init__(self, recorder: Recorder, values: Sequence[Any]) -> None:
+        self.recorder, self.values = recorder, [map_leaves(packed, value) for value in values]
+        outlines, self._leaves = zip(*map(flatten, self.values), strict=True)
+        self.alike = len(set(outlines)) == 1 and all(is_number(x) for leaves in self._leaves for x in leaves)
+        self.alike = self.alike and len({tuple(map(_form, leaves)) for leaves in self._leaves}) == 1
+        columns = zip(*self._leaves, strict=True) if self.alike else ()
+        self.slots = [np.array([slot_of(recorder, leaf) for leaf in column]) for column in columns]
+        self._tables: list[np.ndarray] = []
+
+    def with_slots(self, position: int, slots: Sequence[Any]) -> Any:
+        """The value at `position`, as stand-ins that live in `slots`."""
+        pairs = zip(slots, self._leaves[position], strict=True)
+        leaves = [wrap(self.recorder, slot, copy.copy(concrete(leaf))) for slot, leaf in pairs]
+        return refill(self.values[position], leaves)
+
+    def select(self, index: int, position: int) -> Any:
+        """The value at the slot `index`, now `position`, by a test for each option. A loop's body can do this."""
+        recorder = self.recorder
+        chosen = recorder.emit(Op.equal, recorder.constant(np.arange(len(self.values))), index)
+        return self.with_slots(
+            position, [recorder.select(chosen.reshape(-1, *[1] * (s.ndim - 1)), s) for s in self.slots]
+        )
+
+    def gather(self, index: int, position: int) -> Any:
+        """The same as `select`, in one node for each number."""
+        recorder = self.recorder
+        if not self._tables:
+            self._tables = [
+                np.array([recorder.table(items) for items in s.reshape(len(s), -1).T]) for s in self.slots
+            ]
+        slots = []
+        for tables, leaf in zip(self._tables, self._leaves[position], strict=True):
+            values = np.ravel(concrete(leaf)).tolist()
+            nodes = [
+                recorder.node(Op.gather, index, *table, value=x)
+                for table, x in zip(tables.tolist(), values, strict=True)
+            ]
+            slots.append(np.reshape(nodes, np.shape(concrete(leaf))))
+        return self.with_slots(position, slots)
+
+
+class TracedList(Items):
+    """A list of random values, which a random index can read."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if is_position(index) and not np.ndim(index) and index.value < len(self):
+            options = Options(index.recorder, self)
+            if options.alike:
+                ((index >= 0) & (index < len(self))).assume()
+                return options.select(index.slot, index.value)
+        return super().__getitem__(index)
+
+
+def _form(leaf: Any) -> tuple[Any, ...]:
+    leaf = concrete(leaf)
+    return type(leaf), getattr(leaf, "shape", ()), getattr(leaf, "dtype", None)
