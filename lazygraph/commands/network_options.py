@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lazygraph.files import FORMATS
-from lazygraph.support.errors import InputError
-from lazygraph.support.writing import output_folder
+from lazygraph.support.writing import output_folder, spare_inputs
 
 if TYPE_CHECKING:
     from lazygraph.files.summary import Result
@@ -50,11 +49,12 @@ def analyse(args: argparse.Namespace, method: "Callable[[SimpleGraph], Result]",
     options = {name: getattr(args, name) for name in names}
     options["separator"] = _SEPARATORS.get(args.separator, args.separator)
     graph = read_simple(args.file, **options)
-    if any((args.out / name).exists() and (args.out / name).samefile(args.file) for name in OUTPUTS):
-        raise InputError(f"the outputs would replace {args.file}: choose another --out")
     print(f"{args.file}: {describe(graph)}")
     print(*(f"  {note}" for note in graph.notes), sep="\n", flush=True)
     with output_folder(args.out) as staging:  # Opened first, so that a bad folder costs no waiting.
+        for name in OUTPUTS:
+            (staging / name).touch()
+        spare_inputs(staging, args.out, [args.file])
         result = method(replace(graph, notes=()))  # The result would print them again.
         from lazygraph.plots.report import report
 

@@ -34,6 +34,8 @@ def is_matrix(rows: Rows, source: str, header: bool | None) -> bool:
         return True
     if not numeric or not values or (above and titled_ends(rows[0])):
         return False
+    if sample and _wordy([cell for row in sample for cell in row[:1]]):  # A second column of names.
+        return False
     binary = set(values) <= {0, 1, None}
     if not square:
         repeats = len(set(_side(rows, above))) < len(rows) - above

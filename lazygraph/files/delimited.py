@@ -25,6 +25,10 @@ def read_delimited(
     """The network in `text`. An option that is None is found from the text."""
     if separator is not None and (len(separator) != 1 or separator in '"\n\r\0'):
         raise InputError(f"the separator must be one character, such as ';'; got {separator!r}")
+    if text.startswith("% bip "):  # KONECT's mark.
+        raise InputError(
+            f"{source} is bipartite, and numbers each side from 1: give the two sides distinct names"
+        )
     # Names that differ only in how an accent or a space is stored are one name.
     text = _COMMENT.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
     if format != "matrix" and _NETWORKX.match(text):
@@ -48,7 +52,11 @@ def _split(text: str, source: str, separator: str | None) -> Rows:
             return replace(split_rows(re.sub(" +", "\t", text), source, "\t"), separator=" ")
     rows = split_rows(text, source, separator)
     if rows.separator == " " and "#" in text:
-        rows = split_rows(_REMARK.sub(lambda match: match[1] or "", text), source, " ")
+        return split_rows(_REMARK.sub(lambda match: match[1] or "", text), source, " ")
+    if not tags and "\n#" in text:  # With any other separator, such a line is a remark if it is one cell.
+        return split_rows(
+            re.sub(f"(?m)^#[^\n{re.escape(rows.separator)}]*$", "", text), source, rows.separator
+        )
     return rows
 
 

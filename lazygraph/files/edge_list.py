@@ -68,8 +68,12 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     table = _Table(columns[i], columns[j], others, lines, source)
     if rows.separator == " " and not header:
         _check_third_words(table)
-    # With no header below it, a lone word at the top is a node rather than a title.
-    lone = [] if header else [title for title in rows.titles if re.fullmatch(r"[^\s#%]+", title)]
+    # Above a list of words with no header, a lone word is a node rather than a title.
+    titles = () if header or mostly_numbers(table.sources) else rows.titles
+    if lone := [title for title in titles if re.fullmatch(r"[^\s#%]+", title)]:
+        notes.append(
+            f"Took {counted(len(lone), 'word')} above the edges as a node, starting {brief(lone[0])}."
+        )
     nodes, pairs = _number_nodes(table, lone, notes)
     edge = _edge_rows(table, nodes, pairs, notes)
     numeric = [name for name, cells in others.items() if name.casefold() == "weight" or mostly_numbers(cells)]

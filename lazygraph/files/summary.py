@@ -12,6 +12,7 @@ from lazygraph.files.export import node_names
 from lazygraph.networks.comparison import Comparison
 from lazygraph.networks.results import Fit
 from lazygraph.networks.simple import Listing, SimpleGraph
+from lazygraph.support.wording import listed
 
 Result = Fit | Comparison
 
@@ -105,7 +106,7 @@ def _describe(fit: Fit, checks: bool) -> dict[str, Any]:
 def _verdict(fit: Fit, described: Mapping[str, Any]) -> str:
     failed = [check["name"] for check in described["checks"] if not check["passed"]]
     if failed:
-        return f"The {fit.family} family does not reproduce this network's {', '.join(failed)}."
+        return f"The {fit.family} family does not fit this network. It misses these: {listed(failed)}."
     if described["checks"]:
         return f"The {fit.family} family reproduces this network in every check."
     return f"The {fit.family} family was fitted, and not checked against simulations."

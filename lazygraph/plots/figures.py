@@ -3,11 +3,14 @@
 import base64
 import io
 import threading
+from functools import cache
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike, output_file
@@ -21,6 +24,12 @@ DIVERGING = LinearSegmentedColormap.from_list("signed", ["#7f3300", NEGATIVE, "w
 SEQUENTIAL = LinearSegmentedColormap.from_list("amount", ["white", BLUE, "#00263d"])
 
 DPI = 160
+
+# matplotlib's own font, which has no Chinese, Japanese or Korean, and then the usual ones that do.
+_FONTS = (
+    "DejaVu Sans, Noto Sans CJK JP, Microsoft YaHei, Yu Gothic, Malgun Gothic, Hiragino Sans, "
+    "Arial Unicode MS, WenQuanYi Zen Hei"
+)
 
 # matplotlib's text layout shares caches and one parser among all figures.
 _rendering = threading.RLock()
@@ -49,6 +58,8 @@ def plain(label: object, longest: int | None = None) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in str(label))
     if longest is not None and len(text) > longest:
         text = text[: longest - 1] + "…"
+    if not text.isascii():  # A letter that no font has would cost a warning each time it is drawn.
+        text = "".join(letter if ord(letter) in _fonts()[1] else "□" for letter in text)
     return text.replace("$", r"\$")
 
 
@@ -69,6 +80,14 @@ def embed(figure: Figure | Axes) -> str:
     return "data:image/png;base64," + base64.b64encode(_render(figure, "png")).decode()
 
 
+@cache
+def _fonts() -> tuple[list[str], set[int]]:
+    """Those of the fonts that are installed, and the letters that they have between them."""
+    installed = set(fontManager.get_font_names())
+    names = [name for name in _FONTS.split(", ") if name in installed]
+    return names, {code for name in names for code in get_font(findfont(name)).get_charmap()}
+
+
 def _root(figure: Any) -> Figure:
     return figure.figure.figure  # Axes -> their figure or subfigure -> the whole; a figure's is itself.
 
@@ -77,5 +96,8 @@ def _render(figure: Figure | Axes, kind: str) -> bytes:
     undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
     buffer = io.BytesIO()
     with _rendering:
+        for text in _root(figure).findobj(Text) if len(_fonts()[0]) > 1 else ():
+            if not text.get_text().isascii():
+                text.set_fontfamily([*text.get_fontfamily(), *_fonts()[0]])
         _root(figure).savefig(buffer, format=kind, dpi=DPI, metadata=undated.get(kind))
     return buffer.getvalue()

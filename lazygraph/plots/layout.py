@@ -20,7 +20,7 @@ def layout(count: int, edges: np.ndarray, groups: np.ndarray | None = None) -> n
         # Each group hangs on a hidden hub, with spokes that leave room for its members.
         member = np.unique(groups, return_inverse=True)[1]
         spoke = np.sqrt((sizes[member] + 1) / sizes.mean())
-        lengths = (spoke[i] + spoke[j]) * np.where(member[i] == member[j], 0.6, 1.4)
+        lengths = (spoke[i] + spoke[j]) * np.where(member[i] == member[j], 0.6, 1.65)
         i, j = np.r_[i, np.arange(count)], np.r_[j, count + member]
         lengths, size = np.r_[lengths, 0.8 * spoke], count + len(sizes)
     graph = sparse.csr_array((lengths, (i.astype(np.int32), j.astype(np.int32))), shape=(size, size))

@@ -81,6 +81,8 @@ def _checks(fits: list[Fit]) -> Figure:
                 check.simulated, spread, "o" if check.passed else "x", color=colour, markersize=2.5, alpha=0.4
             )
         ax.axvline(first.observed, color=INK, linewidth=1.2)
+        if all((fit.checks[k].simulated == first.observed).all() for fit in fits):
+            ax.set_xlim(first.observed - 1, first.observed + 1)
         labels = [plain(fit.family) if k == 0 else "" for fit in fits]
         ax.set_yticks(range(len(fits)), labels)
         ax.set_ylim(len(fits) - 0.4, -0.6)

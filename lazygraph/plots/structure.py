@@ -40,9 +40,10 @@ def arrange(fit: Fit) -> Arrangement:
     points = fit.positions
     if points.shape[1] == 1:
         turn = np.pi * (1.4 - 1.8 * (points[:, 0] - points.min()) / (np.ptp(points) or 1))
-        text = "Each node is at its inferred place on a line, which is bent into an arc."
-        xy = np.column_stack([np.cos(turn), np.sin(turn)])
-        return Arrangement(xy, np.argsort(points[:, 0], kind="stable"), text, "position")
+        text = (
+            "Each node is at its inferred place on a line, which is bent into an arc; crowds stack outwards."
+        )
+        return Arrangement(_on_circle(turn), np.argsort(points[:, 0], kind="stable"), text, "position")
     xy, text = _flatten(points)
     angle = np.arctan2(xy[:, 1], xy[:, 0])
     if fit.popularity is not None:
@@ -55,15 +56,24 @@ def arrange(fit: Fit) -> Arrangement:
             "Each node's angle is its inferred direction, and the more popular it is, the nearer the centre."
         )
         if points.shape[1] > 2:
-            text += (
-                f" Directions have {points.shape[1]} coordinates, of which the two that vary most are shown."
-            )
+            text += f" Directions have {points.shape[1]} coordinates, of which two are shown."
     return Arrangement(xy, np.argsort(angle, kind="stable"), text, "angle in the drawing")
+
+
+def _on_circle(angle: np.ndarray) -> np.ndarray:
+    """Points at these angles, each on the innermost ring where it hides no earlier one."""
+    gap, latest = min(0.05, 12 / len(angle)), np.full(8, -np.inf)
+    radius = np.empty(len(angle))
+    for k in np.argsort(angle, kind="stable"):
+        ring = np.argmin(np.maximum(latest, angle[k] - gap))
+        radius[k], latest[ring] = 1 + ring * gap, angle[k]
+    return np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None]
 
 
 def _flatten(points: np.ndarray) -> tuple[np.ndarray, str]:
     if points.shape[1] == 2:
-        return points, "Each node is at its inferred position."
+        text = "Each node is at its inferred place on a circle; crowds stack outwards."
+        return _on_circle(np.arctan2(points[:, 1], points[:, 0])), text
     if points.shape[1] == 3:
         # An equal-area map, torn open at the point furthest from any node, so that few edges cross the tear.
         trials = np.random.default_rng(0).normal(size=(300, 3))

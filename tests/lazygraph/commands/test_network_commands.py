@@ -106,7 +106,7 @@ def test_the_input_is_never_replaced(cliques, tmp_path, capsys):
     file = cliques.rename(tmp_path / "network.graphml")
     before = contents(tmp_path)
     assert run("fit", file, tmp_path, "--family", "erdos-renyi") == 1
-    assert "another --out" in capsys.readouterr().err
+    assert "overwrite the input" in capsys.readouterr().err
     assert contents(tmp_path) == before
 
 

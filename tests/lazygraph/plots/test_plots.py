@@ -51,6 +51,13 @@ def test_labels_stay_plain_text():
     assert all(embed(drawing).startswith("data:image/png;base64,iVBOR") for drawing in drawings)
 
 
+@pytest.mark.filterwarnings("error")
+def test_any_script_is_drawn_without_warnings():
+    ax = plots.bars(["北京", "Zoë", "ᚠ\x1b"], [1, 2, 3], [0, 0, 0])
+    embed(ax)
+    assert ax.get_xticklabels()[1].get_text() == "Zoë"
+
+
 def test_the_same_bytes_from_any_thread_and_no_setting_changes(tmp_path):
     before = dict(mpl.rcParams.copy())
 
