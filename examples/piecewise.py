@@ -32,6 +32,4 @@ if __name__ == "__main__":
     functions = lg.mh(regression(XS, YS), draws=250, thin=1_000, seed=0).draws.ravel()
     for x in (1.25, 3.25, 5.25, 20.0):
         values = sorted(f(x) for f in functions)
-        print(
-            f"f({x}) has median {values[500]:.2f}, and lies in [{values[50]:.2f}, {values[950]:.2f}] with probability 0.9"
-        )
+        print(f"f({x}): median {values[500]:.2f}, 90% interval {values[50]:.2f} to {values[950]:.2f}")

@@ -1,5 +1,10 @@
 from .analysis.estimator import IsingEstimator as IsingEstimator
 from .analysis.fitting import fit as fit
 from .analysis.groups import compare as compare
+from .ising.equilibrium import ConvergenceError as ConvergenceError
 from .ising.model import IsingModel as IsingModel
+from .ising.moments import active_counts as active_counts
+from .ising.moments import moments as moments
+from .reconstruction.result import Fit as Fit
 from .tables.reading import read_table as read_table
+from .training.train import train as train

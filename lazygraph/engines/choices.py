@@ -32,7 +32,7 @@ class Options:
         return refill(self.values[position], leaves)
 
     def select(self, index: int, position: int) -> Any:
-        """The value at the slot `index`, now `position`, by a test for each option. A loop's body can do this."""
+        """The value at the slot `index`, now `position`, by a test for each option, as a loop must."""
         recorder = self.recorder
         chosen = recorder.emit(Op.equal, recorder.constant(np.arange(len(self.values))), index)
         return self.with_slots(

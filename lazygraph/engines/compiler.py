@@ -1,4 +1,4 @@
-"""From a recording to a tape: drop unused nodes, order the rest, and list what each site's move must evaluate."""
+"""From a recording to a tape: drop unused nodes, order the rest, and list what each move evaluates."""
 
 import numpy as np
 
@@ -106,7 +106,7 @@ def _mark(code: np.ndarray, wanted: np.ndarray, levels: np.ndarray) -> None:
 
 
 def _cones(code: np.ndarray, sites: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
-    """The number of computed nodes; those nodes and then each site's cone of dependents; the cones' ranges."""
+    """How many nodes are computed; those, then each site's cone of dependents; the cones' ranges."""
     whole, operands = np.flatnonzero(code[:, 0] != Op.constant), code[:, 1:].ravel()
     edges = np.flatnonzero(code[operands, 0] != Op.constant)
     edges = edges[np.argsort(operands[edges], kind="stable")]

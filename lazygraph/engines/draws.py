@@ -59,7 +59,7 @@ class Block:
             if self.values is not None:
                 array = np.array(values)
                 return None if array.dtype == object else array
-            dtypes: list[np.dtype] = []
+            dtypes: list[Any] = []
             map_leaves(lambda cells: dtypes.append(cells.dtype), self.layout)
             columns = np.array(map_leaves(lambda cells: cells.columns, self.layout), np.intp)
         except ValueError:  # Ragged.

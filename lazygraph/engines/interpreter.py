@@ -300,8 +300,8 @@ def walk(
         kind, count = propose(key, step, state.addresses, state.slots, kept, n, tuning, move)
         holding, work, done, log_ratio = kind == HOLD, 0, count, 0.0
         for k in range(count):
-            values[state.slots[move.index[k]]] = move.target[k]
-            site = state.rows[move.index[k]]
+            values[state.slots[move.site[k]]] = move.target[k]
+            site = state.rows[move.site[k]]
             passes[k, 0], passes[k, 1] = pool.sites[site, CONE], pool.sites[site, CONE + 1]
             work += passes[k, 1] - passes[k, 0]
         # Each pass through a loop visits the rows of all moved items, so many passes are worse than one.
@@ -319,7 +319,7 @@ def walk(
         if switched:
             carry(pool, memory, n)
             for k in range(count):
-                memory.carried[move.index[k], 3] = move.target[k]
+                memory.carried[move.site[k], 3] = move.target[k]
             verdict, log_ratio = _switch(pool, memory, verdict, n, key, holding)
         if verdict == MISS:
             _copy(pool.order, passes, done, kept, values)

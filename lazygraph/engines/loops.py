@@ -67,8 +67,8 @@ class PairMatrix(TracedArray):
         self._slots: Any = None
         self.value = self._evaluate()
 
-    @property  # type: ignore[misc]
-    def slot(self) -> np.ndarray:  # type: ignore[override]
+    @property
+    def slot(self) -> np.ndarray:
         if self._slots is None:
             n = len(self.items)
             rows, columns = np.tril_indices(n, -1)

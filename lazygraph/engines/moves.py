@@ -36,7 +36,7 @@ class Tuning(NamedTuple):
 class Move(NamedTuple):
     """Room for a proposal: which sites move, where to, and the change in their log prior."""
 
-    index: np.ndarray
+    site: np.ndarray
     target: np.ndarray
     log_prior: np.ndarray
 
@@ -63,7 +63,7 @@ def propose(
     tuning: Tuning,
     move: Move,
 ) -> tuple[int, int]:
-    """Fill `move` for the state whose i-th site is `z[slots[i]]`. Returns its kind, and how many sites move."""
+    """Fill `move` for the state whose i-th site is `z[slots[i]]`. Returns its kind and how many move."""
     odds, dice = tuning.odds, split(key, -2)
     if odds[STRIDE] and step % int(odds[STRIDE]) == 0:
         _remember(step // int(odds[STRIDE]), addresses, slots, z, n, tuning.known, tuning.history)
@@ -72,21 +72,25 @@ def propose(
     mirror = odds[P] == 0 and dice & 7 == 0
     if odds[P] > 0 or n == 0 or choice < odds[SCATTER_ODDS]:
         p, count = odds[P] if odds[P] > 0 else min(1.0, 3 * detail), 0
+        # Half the time the most tightly pinned sites are spared, so that the others can jump together.
+        spared = 1 - 6 * uniform_at(dice, 3) if odds[P] == 0 and dice & 8 else -math.inf
         for i in range(n):
+            if spared > -math.inf and tuning.scales[knob(addresses[i], WALK, len(tuning.scales)), 0] < spared:
+                continue
             if p == 1 or uniform_at(dice, 4 + i) < p:
-                move.index[count] = i
+                move.site[count] = i
                 move.target[count] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
                 count += 1
-        return RESTART if p == 1 and not mirror else SCATTER, count
+        return RESTART if count == n and not mirror else SCATTER, count
     # The size varies widely about the tuned one, since one size seldom suits a whole posterior.
     noise, spread = normal_at(dice, 2), 0.3 + 2 * detail * detail
     if choice < odds[SCATTER_ODDS] + odds[JOINT_ODDS]:
         return JOINT, _joint(dice, noise * spread, addresses, slots, z, n, tuning, move)
     choice = uniform_at(dice, 3)
     if choice < 0.25:
-        count = 1 if choice > 0.08 else 2 if choice > 0.02 else 3 if choice > 0.005 else 4
+        count = 1 if choice > 0.1 else 2 if choice > 0.02 else 3 if choice > 0.005 else 4
         for k in range(count):
-            i = move.index[k] = int(uniform_at(dice, 4 + k) * n)
+            i = move.site[k] = int(uniform_at(dice, 4 + k) * n)
             move.target[k] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
         return REDRAW, count
     i = int(uniform_at(dice, 4) * n)
@@ -99,7 +103,7 @@ def propose(
         _shift(move, 0, i, z[slots[i]], size * noise)
     else:  # A long step turns towards a fresh draw instead, which keeps the prior and stays out of its tails.
         keep = max(1 - size * size / 4, 0.0)
-        move.index[0], move.log_prior[0] = i, 0.0
+        move.site[0], move.log_prior[0] = i, 0.0
         move.target[0] = keep * z[slots[i]] + math.sqrt(1 - keep * keep) * noise
     return kind, 1
 
@@ -119,7 +123,7 @@ def accept(
 ) -> bool:
     """Decide a proposal, given its log weight ratio. `new_n` is −1 if it reads the same sites as before."""
     for k in range(count if kind < SCATTER else 0):
-        if new_n < 0 or _find(new_addresses, new_n, addresses[move.index[k]]) >= 0:
+        if new_n < 0 or _find(new_addresses, new_n, addresses[move.site[k]]) >= 0:
             log_ratio += move.log_prior[k] if kind != REDRAW else 0.0
         elif kind == REDRAW:
             log_ratio = -math.inf  # The way back cannot pick a site that is gone.
@@ -131,7 +135,7 @@ def accept(
         tuning.odds[RESTARTS] += 1
         tuning.odds[RESTARTS_ACCEPTED] += accepted
     if tuning.odds[STRIDE] and WALK <= kind <= JOINT and count:
-        row = 0 if kind == JOINT else knob(addresses[move.index[0]], kind, len(tuning.scales))
+        row = 0 if kind == JOINT else knob(addresses[move.site[0]], kind, len(tuning.scales))
         tuning.scales[row, 1] += 1
         gain = max(2 / math.sqrt(tuning.scales[row, 1] + 3), 0.05)
         size = tuning.scales[row, 0] + gain * (accepted - (0.3 if row == 0 else 0.42))
@@ -141,7 +145,7 @@ def accept(
 
 @kernel(_nrt=False, forceinline=True)
 def _shift(move: Move, k: int, i: int, z: float, by: float) -> None:
-    move.index[k], move.target[k], move.log_prior[k] = i, z + by, -by * (z + 0.5 * by)
+    move.site[k], move.target[k], move.log_prior[k] = i, z + by, -by * (z + 0.5 * by)
 
 
 @kernel(_nrt=False)

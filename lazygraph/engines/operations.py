@@ -19,9 +19,9 @@ from lazygraph.programs.special import (
 from lazygraph.support.jit import kernel
 
 # An operation that numpy, scipy.special or `special` has goes by its name there.
-Op = IntEnum(  # type: ignore[misc]
+Op = IntEnum(
     "Op",
-    "constant site gather rank pairs "  # These five are the interpreter's business, and `apply` never sees them.
+    "constant site gather rank pairs "  # `apply` leaves these five to the interpreter.
     "add add4 multiply_add subtract multiply divide where normal_log_density "
     "less less_equal equal not_equal floor rint floor_divide count_quantile "
     "remainder power minimum maximum bitwise_and bitwise_or bitwise_xor absolute hypot logaddexp "

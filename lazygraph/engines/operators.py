@@ -15,7 +15,7 @@ from lazygraph.programs.values import concrete, is_symbolic, numeric
 def _binary(
     name: str, function: Callable[[Any, Any], Any], reflected: bool = False
 ) -> Callable[[Traced, Any], Any]:
-    def method(self: Traced, other: Any) -> Any:
+    def method(self: Any, other: Any) -> Any:
         if type(other) not in (float, Traced, int) and not is_number(other):
             if not isinstance(other, np.ndarray) and not (
                 hasattr(self.value, "dtype") and isinstance(other, list | tuple)
@@ -79,5 +79,3 @@ for _method, _name in {"neg": "negative", "pos": "positive", "abs": "absolute", 
     setattr(Traced, f"__{_method}__", _unary(_name, getattr(operator, _method)))
 for _name in ("floor", "ceil", "trunc"):
     setattr(Traced, f"__{_name}__", _unary(_name, getattr(math, _name)))
-TracedArray.__matmul__ = lambda self, other: np.matmul(self, other)  # type: ignore[attr-defined]
-TracedArray.__rmatmul__ = lambda self, other: np.matmul(other, self)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""The list of nodes and guards that tracing builds. Everything here works on slots, one or an array of them."""
+"""The nodes and guards that tracing builds. Everything here works on slots, one or an array of them."""
 
 import math
 import os
@@ -30,7 +30,7 @@ class Branched(BaseException):
 
 @dataclass(frozen=True)
 class Guard:
-    """The recording holds only while `slot` has the value `expected`. If it is `fatal`, the weight is then 0."""
+    """The recording holds only while `slot` is `expected`. Breaking a `fatal` one means zero weight."""
 
     slot: int
     expected: float
@@ -53,13 +53,11 @@ class Recorder:
         self._known: dict[Any, int] = {}
         self.constant(0.0), self.constant(1.0)
 
-    def node(
-        self, op: int, a: int = ZERO, b: int = ZERO, c: int = ZERO, d: int = ZERO, value: float = 0.0
-    ) -> int:
+    def node(self, op: int, *operands: int, value: float = 0.0) -> int:
         """A new node, never shared with an earlier one."""
         if len(self.values) >= MAX_NODES:
             raise Untraceable(f"a run takes over {MAX_NODES:,} operations")
-        self.code.extend((op, a, b, c, d))
+        self.code.extend((op, *operands, ZERO, ZERO, ZERO, ZERO)[:5])
         self.values.append(value)
         return len(self.values) - 1
 
@@ -121,7 +119,7 @@ class Recorder:
         return self.reduce(Op.add, self.emit(Op.where, chosen, options, ZERO))
 
     def table(self, slots: np.ndarray) -> tuple[int, int, int]:
-        """The operands by which a node reads a list: its offset, its length, and a sum that depends on it all."""
+        """The operands for reading a list: its offset, its length, and a sum that depends on all of it."""
         holder = self.node(Op.constant)
         self.lists[holder] = slots
         return holder, self.constant(len(slots)), self.reduce(Op.add, slots)

@@ -59,7 +59,7 @@ def step(
     kind, count = propose(key, number, addresses, slots, z, len(z), tuning, move)
     given = dict(state.sites)
     for k in range(count):
-        address = addresses.item(move.index.item(k))
+        address = addresses.item(move.site.item(k))
         given[address] = (move.target.item(k), *given[address][1:])
     new = run(program, key, given, kind == HOLD)
     log_ratio = beta * (new.log_weight - state.log_weight) + new.log_ratio

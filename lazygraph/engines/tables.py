@@ -115,7 +115,7 @@ class Tables:
         return wrap(recorder, index, position)
 
     def needs(self) -> tuple[dict[int, int], np.ndarray, list[int]]:
-        """Each region's slot for whether it is read; the picks, callers first; terms that change with any index."""
+        """Each region's slot for being read; the picks, callers first; terms that follow the indices."""
         recorder, rows = self.recorder, []
         needs = {TOP: ONE} | {region: recorder.node(Op.constant) for region in self._finished if self._tables}
         holders: dict[Any, int] = {}

@@ -142,7 +142,7 @@ class Traced(Symbolic):
         return self.elementwise("rint", round, [self]) if digits is None else round(self.fixed(), digits)
 
     def __divmod__(self, other: Any) -> Any:
-        return self // other, self % other  # type: ignore[operator]
+        return self // other, self % other
 
     def __copy__(self, memo: Any = None) -> Any:
         return self.copy() if type(self.value) is np.ndarray else self
@@ -172,7 +172,7 @@ class Traced(Symbolic):
         return function(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
-        function = None if name.startswith("_") else getattr(np, name, None)
+        function: Any = None if name.startswith("_") else getattr(np, name, None)
         if isinstance(function, np.ufunc):  # numpy calls x.exp() on each element of an object array.
             return functools.partial(function, self)
         if name.startswith("_") or not hasattr(self.value, name):
@@ -185,7 +185,7 @@ class Traced(Symbolic):
 
 
 class TracedArray(Traced):
-    """A stand-in for an array: an array of slots beside the array of values. Views of the two stay aligned."""
+    """A stand-in for an array: its slots beside its values. Views of the two stay aligned."""
 
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
@@ -214,6 +214,12 @@ class TracedArray(Traced):
     @property
     def T(self) -> Any:
         return self.rearranged(np.transpose)
+
+    def __matmul__(self: Any, other: Any) -> Any:
+        return np.matmul(self, other)
+
+    def __rmatmul__(self: Any, other: Any) -> Any:
+        return np.matmul(other, self)
 
     def __len__(self) -> int:
         return len(self.value)
@@ -258,7 +264,7 @@ class TracedArray(Traced):
 
 
 def packed(leaf: Any) -> Any:
-    """np.array makes an array of objects from stand-ins. This gives the stand-in for the plain run's array."""
+    """np.array makes an array of objects from stand-ins. This makes one stand-in of it."""
     if (
         type(leaf) is np.ndarray
         and leaf.dtype == object

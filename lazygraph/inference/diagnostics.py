@@ -24,7 +24,7 @@ def r_hat(x: np.ndarray) -> float:
 
 
 def standard_error(draws: np.ndarray) -> float:
-    """The Monte Carlo error of `draws.mean()`, for draws shaped (chains, draws). It allows for autocorrelation.
+    """The Monte Carlo error of `draws.mean()`, for correlated draws shaped (chains, draws).
 
     >>> round(standard_error(np.random.default_rng(0).normal(size=(4, 2_500))), 2)
     0.01

@@ -98,7 +98,7 @@ def _prior_weights(machine: Machine, key: int, stderr: float) -> tuple[np.ndarra
 
 
 def _anneal(machine: Machine, key: int, starts: list[int], stderr: float) -> Evidence:
-    """Anneal particles for longer until their weights are even, and then more of them until the error is met."""
+    """Anneal particles for longer until their weights are even, then more of them until the error is met."""
     betas, tunings, sites = _ladder(machine, split(key, 0), starts[-1])
     steps, particles, work, used = 20 * max(sites, 3), _PARTICLES, 0.0, 0
     log_weights = np.zeros(0)
@@ -121,7 +121,9 @@ def _anneal(machine: Machine, key: int, starts: list[int], stderr: float) -> Evi
         if uneven or result.stderr > 1.5 * stderr:
             steps, particles, log_weights = steps * max(longer, 1), _PARTICLES, np.zeros(0)
     if size < 20:
-        message = f"the evidence rests on only {size:.0f} effective runs, so it may be lower than the truth by more than its error"
+        message = (
+            f"the evidence rests on {size:.0f} effective runs, so it may be too low by more than its error"
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return result
 

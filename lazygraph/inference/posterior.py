@@ -53,11 +53,11 @@ class Posterior:
     @cached_property
     def doubt(self) -> str | None:
         """Why the run does not count as converged, if it does not."""
-        advice = "Ask for more draws or a longer warm-up"
+        verdict = "the run has not converged: {}. Ask for more draws or a longer warm-up"
         if self.log_weights.size < MIN_ESS or self.log_weights.shape[1] < 4:
-            return f"the run has not converged: it is too short to tell. {advice}"
+            return verdict.format("it is too short to tell")
         if not self.acceptance:
-            return f"the run has not converged: no proposal was accepted. {advice}"
+            return verdict.format("no proposal was accepted")
         stride = -(-self.log_weights.shape[1] // _CHECKED_DRAWS)
         variables = itertools.islice(self.variables(), _CHECKED_VARIABLES)
         for name, x in [*variables, ("the log weight", self.log_weights)]:
@@ -66,11 +66,11 @@ class Posterior:
                 continue
             spread, size = r_hat(x), effective_size(x)
             if spread > MAX_R_HAT or size < MIN_ESS:
-                return f"the run has not converged: {name} has R-hat {spread:.2f} and {size:.0f} effective draws. {advice}"
+                return verdict.format(f"{name} has R-hat {spread:.2f} and {size:.0f} effective draws")
         return None
 
     def variables(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Each scalar in the result, by name, shaped (chains, draws). A text result gives one for each label."""
+        """Each scalar in the result, by name, shaped (chains, draws). Text gives one for each label."""
         monitored = self.draws if self.monitor is None else {key: self.draws[key] for key in self.monitor}
         for name, draws in _named(monitored):
             if draws.dtype.kind == "U":

@@ -104,10 +104,12 @@ def _set_odds(tuning: Tuning, stride: int) -> None:
     if narrow.sum() > 1:
         # Compare squared jumps, in posterior standard deviations of the slowest site, for equal work.
         spread = np.nan_to_num(np.fmax.reduce(tuning.history) - np.fmin.reduce(tuning.history)) / 5
-        single = np.min(np.exp(2 * np.maximum(walk, held))[narrow] / (spread[narrow] ** 2 + 1e-60)) / sites
+        slowest = np.min(np.exp(2 * np.maximum(walk, held))[narrow] / (spread[narrow] ** 2 + 1e-60))
         joint = 3 * math.exp(2 * tuning.scales[0, 0]) / math.sqrt(sites)
         # A move of all sites costs up to a sweep of single ones, so it comes only a few times a sweep.
-        tuning.odds[JOINT_ODDS] = min(0.65, 8 / sites) if joint > single else min(0.15, 1 / sites)
+        tuning.odds[JOINT_ODDS] = (
+            min(0.65, 8 / sites) if slowest < min(1, joint * sites) else min(0.15, 1 / sites)
+        )
         tuning.odds[JOINT_ODDS] *= 1 - tuning.odds[SCATTER_ODDS]
 
 

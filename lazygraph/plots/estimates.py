@@ -11,7 +11,7 @@ from lazygraph.support.writing import PathLike
 
 
 def report_estimates(answers: Mapping[str, tuple[np.ndarray, float]], title: str, path: PathLike) -> str:
-    """Save a bar chart of probabilities, each given as its draws and its exact value, and return their table."""
+    """Save a bar chart of probabilities, each given as draws and an exact value. Returns their table."""
     rows = [(name, draws.mean(), standard_error(draws), exact) for name, (draws, exact) in answers.items()]
     names, means, errors, exacts = zip(*rows, strict=True)
     save(bars(names, means, errors, exacts, ylabel="probability", title=title), path)

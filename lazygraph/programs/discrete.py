@@ -119,6 +119,6 @@ class Categorical(Distribution[int]):
     def log_prob(self, x: Any) -> Any:
         x = observed(x)
         inside = _whole_between(x, 0, len(self.probs) - 1)
-        index = np.where(inside, x, 0).astype(int)
-        probs = index.pack(self.probs) if is_symbolic(index) else self.probs
+        index: Any = np.where(inside, x, 0).astype(int)
+        probs = index.pack(self.probs) if is_symbolic(index) and not is_symbolic(self.probs) else self.probs
         return np.where(inside, log(probs[index]), -math.inf)[()]

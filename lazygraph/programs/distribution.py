@@ -99,7 +99,7 @@ class Scalar(Distribution[T]):
 
     def log_prob(self, x: Any) -> Any:
         x = observed(x)
-        if self._size and getattr(x, "ndim", 0):
+        if len(self._size) > 0 and np.ndim(x):
             self._broadcast("observed value", x)
         result = self.log_density(x)
         return result if getattr(result, "ndim", 0) else cast(result, float)

@@ -93,7 +93,8 @@ class Stream(Generic[T]):
         while not maxima or maxima[-1] <= x:
             if len(maxima) >= MAX_SCAN:
                 raise ProgramError(f"none of a stream's first {MAX_SCAN:,} elements lies above {x}")
-            maxima.append(max([self.memo(len(maxima)), *maxima[-1:]]))
+            element: Any = self.memo(len(maxima))
+            maxima.append(max([element, *maxima[-1:]]))
         return bisect.bisect_right(maxima, x)
 
 

@@ -34,5 +34,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"this needs {module}, from the '{extra}' extra: run pip install '.[{extra}]' in lazygraph's folder"
+            f"this needs {module}, from the '{extra}' extra: run pip install '.[{extra}]' in the clone"
         ) from error

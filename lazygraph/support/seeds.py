@@ -8,7 +8,7 @@ Seed = int | np.random.SeedSequence | None
 
 
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
-    """A fresh sequence for `seed`, so that spawning from it never changes the caller's. None is a new seed."""
+    """A fresh sequence for `seed`, so that spawning never changes the caller's. None is a new seed."""
     if isinstance(seed, np.random.SeedSequence):
         return np.random.SeedSequence(seed.entropy, spawn_key=seed.spawn_key)
     return np.random.SeedSequence(None if seed is None else whole_number("seed", seed, least=0))

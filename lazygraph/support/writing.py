@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 
 @contextlib.contextmanager
 def output_folder(folder: PathLike) -> Iterator[Path]:
-    """Yield an empty staging folder. Its files replace their namesakes in `folder` once the block succeeds."""
+    """Yield an empty staging folder. Its files replace their namesakes in `folder` if the block succeeds."""
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but the outputs need a folder")

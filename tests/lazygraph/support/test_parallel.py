@@ -1,0 +1,132 @@
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from lazygraph.examples.c_triangle import which_graph
+
+import lazygraph as lg
+from lazygraph.commands import main
+from lazygraph.support.parallel import checkpoint, parallel_map
+
+CLUSTER_SCRIPT = """
+import multiprocessing, os, pathlib, sys
+import networkx, numpy as np, distributed
+import lazygraph as lg
+from lazygraph.commands import main
+
+@lg.model
+def model(marker):
+    if marker and multiprocessing.parent_process():
+        try:
+            pathlib.Path(marker).touch(exist_ok=False)
+            os.kill(os.getpid(), 9)  # The first worker to get here dies in the middle of its chain.
+        except FileExistsError:
+            pass
+    x = lg.sample(lg.Normal())
+    lg.observe(lg.Normal(x, 0.01), 2.0)
+    return x
+
+def results(marker=None):
+    compared = lg.compare(networkx.karate_club_graph(), ["erdos-renyi", "degrees"], seed=0, effort=0.2)
+    evidence = lg.evidence(model(None), 0, stderr=0.3).log_evidence
+    return lg.mh(model(marker), 5_000, seed=0).draws, evidence, compared.edge_probability()
+
+if __name__ == "__main__":
+    with lg.workers(1):
+        serial = results()
+    options = dict(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with distributed.LocalCluster(**options) as cluster:
+        with lg.workers(cluster=cluster.scheduler_address):
+            assert all(map(np.array_equal, serial, results("killed")))
+        sys.exit(main(["example", "C", "--out", "out", "--cluster", cluster.scheduler_address]))
+"""
+
+
+def chain(seed):
+    return lg.mh(which_graph(), 3_000, seed=seed).draws
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_a_failure_stops_the_other_tasks(local):
+    started, stopped = threading.Event(), threading.Event()
+
+    def task(fails):
+        if fails:
+            started.wait(30)
+            raise lg.InputError("bad")
+        started.set()
+        try:
+            while not stopped.wait(0.001):
+                checkpoint()
+        finally:
+            stopped.set()
+
+    with lg.workers(2), pytest.raises(lg.InputError, match="bad"):
+        parallel_map(task, [True, False], local=local)
+    assert stopped.wait(30)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_and_forked_children_get_the_serial_result():
+    serial = [chain(seed) for seed in range(3)]
+    with ThreadPoolExecutor(3) as threads:
+        assert np.array_equal(list(threads.map(chain, range(3))), serial)
+    context = multiprocessing.get_context("fork")
+    child = context.Process(target=lambda: sys.exit(not np.array_equal(chain(1), serial[1])))
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_a_dask_cluster_gives_the_serial_result_though_a_worker_dies(tmp_path):
+    (tmp_path / "script.py").write_text(CLUSTER_SCRIPT)
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=280
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert (tmp_path / "killed").exists()
+    assert (tmp_path / "out" / "graph-triangle.png").exists()
+
+
+def test_a_missing_extra_is_named(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert main(["example", "C", "--cluster", "tcp://127.0.0.1:1"]) == 1
+    assert "pip install '.[dask]'" in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_compiled_chains():
+    chain(0)
+    code = """
+import threading, lazygraph as lg
+lg.mh(lg.Normal(), 1_000, seed=0)
+threading.Timer(0.3, lambda: print("running", flush=True)).start()
+lg.mh(lg.Normal(), 10, thin=10**12, warmup=0)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            process.stdout.readline()
+            os.kill(process.pid, signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+
+
+def test_importing_loads_nothing_heavy():
+    code = """
+import sys, contextlib, gnisi.commands, lazygraph.commands
+for package in (gnisi, lazygraph):
+    with contextlib.suppress(SystemExit):
+        package.commands.main(["--help"])
+assert not {"torch", "matplotlib", "pandas", "numba"} & sys.modules.keys()
+lazygraph.mh(lazygraph.Normal(), 1_000, seed=0)
+assert not {"torch", "matplotlib", "pandas"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
