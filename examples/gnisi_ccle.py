@@ -1,7 +1,7 @@
 """The GNisi paper's study of gene expression: python examples/gnisi_ccle.py TABLE [OUT]
 
-TABLE holds expression levels, such as the Cancer Cell Line Encyclopedia's, with a row for each cell line and a
-column for each gene, or is a GCT file. As in the paper, a gene is on above its 0.25 quantile.
+TABLE holds expression levels, such as the Cancer Cell Line Encyclopedia's, with a row for each cell line and
+a column for each gene, or is a GCT file. As in the paper, a gene is on above its 0.25 quantile.
 """
 
 import sys

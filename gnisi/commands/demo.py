@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     exists, chosen = to_pairs(couplings) != 0, to_pairs(fit.selected())
     ours, theirs = (np.mean(to_pairs(each.model.couplings - couplings) ** 2) for each in (fit, ridge))
     print(
-        f"Simulated {rows:,} samples of {size} spins, {exists.sum()} of whose {len(exists):,} pairs are coupled."
+        f"Simulated {rows:,} samples of {size} spins, with {exists.sum()} of {len(exists):,} pairs coupled."
     )
     print(f"Mean squared error of the couplings: {ours:.2g}, where ridge pseudolikelihood has {theirs:.2g}.")
     print(

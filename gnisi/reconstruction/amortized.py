@@ -40,4 +40,5 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
         if index:
             inference.measure()
         inference.judge(weights)
-    return inference.propagation.conclude(inference.evidence, inference.posterior)
+    propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
+    return propagation.conclude(evidence, posterior, propagation.reconciled(evidence, posterior))

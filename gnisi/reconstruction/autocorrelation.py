@@ -1,5 +1,7 @@
 """Rows that follow one another in time are worth fewer than their number."""
 
+import itertools
+
 import numpy as np
 
 _POOLED_Z, _SINGLE_Z = 4.5, 5.5  # Independent rows pass either in well under one table of a thousand.
@@ -8,18 +10,10 @@ _BLOCK = 8192
 
 def is_sorted(spins: np.ndarray) -> bool:
     """Whether the rows are ordered by a column or by their sum, which only looks like autocorrelation."""
-    keys = [spins.sum(axis=1), *spins.T]
-    for key in keys:
-        values = key if key is keys[0] else key[key != 0]
-        steps = np.diff(values)
-        # A rare value may sit at one end by chance.
-        if (
-            len(values)
-            and 5 <= np.count_nonzero(values == values[0]) <= len(values) - 5
-            and not steps.min() < 0 < steps.max()
-        ):
-            return True
-    return False
+    # A rare value may sit at one end by chance, so only columns with several of each value count.
+    columns = (column[column != 0] for column in spins.T if min((column > 0).sum(), (column < 0).sum()) >= 5)
+    steps = map(np.diff, itertools.chain([spins.sum(axis=1)], columns))
+    return any((step > 0).any() != (step < 0).any() for step in steps)
 
 
 def is_autocorrelated(spins: np.ndarray, means: np.ndarray) -> bool:

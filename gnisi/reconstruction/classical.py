@@ -62,4 +62,4 @@ def _ridge(propagation: Propagation, evidence: Evidence, precision: float) -> Es
     modes = evidence.coefficients[:, : propagation.patterns.size]
     posterior = Posterior.normal(to_pairs(modes + modes.T) / 2, (evidence.error**-2 + precision) ** -0.5)
     probability = Posterior.empirical_bayes(evidence.estimate, evidence.error).probability
-    return replace(propagation.conclude(evidence, posterior), probability=probability)
+    return replace(propagation.conclude(evidence, posterior, posterior.mean), probability=probability)

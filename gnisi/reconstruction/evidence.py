@@ -89,15 +89,24 @@ class Propagation:
             start = self.settle(mean, start)
         return self.measure(start, precision, precision * mean + pull)
 
-    def conclude(self, evidence: Evidence, posterior: Posterior) -> Estimate:
-        """The model with `posterior`'s mean for couplings, and the fields that suit them."""
-        size, couplings = self.patterns.size, to_matrix(posterior.mean)
+    def reconciled(self, evidence: Evidence, posterior: Posterior) -> np.ndarray:
+        """`posterior`'s means, moved a little so that together they suit the table.
+
+        Each was judged by itself. Among correlated variables, small errors of one sign add up.
+        """
+        start = np.hstack([to_matrix(posterior.mean), evidence.coefficients[:, self.patterns.size :]])
+        firmness = to_matrix(posterior.firmness(evidence.estimate, evidence.error))
+        return to_pairs(self.regressions.jointly(start, firmness))
+
+    def conclude(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> Estimate:
+        """The model with the couplings `pairs`, and the fields that suit them."""
+        size, couplings = self.patterns.size, to_matrix(pairs)
         coefficients = self.settle(couplings, evidence.coefficients)
         return Estimate(
-            posterior.mean,
+            pairs,
             coefficients[:, size] - couplings @ self.patterns.tallies.means,
             coefficients[:, size + 1 :].T,
-            posterior,
+            posterior.centred_on(pairs),
             posterior.probability,
             evidence.estimate,
             evidence.error,

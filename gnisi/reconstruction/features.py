@@ -89,7 +89,7 @@ class TableFeatures:
         rms = typical[1]
 
         # Predictions from the rest of the graph, each scaled by regression on the measurements.
-        trust = 1 / (error**2 + np.median(error) ** 2 + previous.mean.var())
+        trust = 1 / (error**2 + np.median(error) ** 2 + np.mean(previous.mean**2))
         spectral = _Spectral(to_matrix(tame * trust / trust.mean()))
         edge = 2 * np.sqrt(np.mean(spectral.values**2)) + 1e-9
         current = to_matrix(previous.mean)

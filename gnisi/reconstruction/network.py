@@ -25,7 +25,8 @@ _WIDEST_PRIOR = 1.5
 class Graphs(Protocol):
     """Complete graphs in some array library `xp`, and the ways that values move through them."""
 
-    xp: Any
+    @property
+    def xp(self) -> Any: ...
 
     def relu(self, values: Any) -> Any: ...
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gnisi.reconstruction.patterns import Tallies
+from lazygraph.support.wording import listed
 
 _RARE = 5  # A column is nearly constant when its rarer value occurs fewer times than this.
-_LISTED = 8
 
 
 class Note(NamedTuple):
@@ -32,8 +32,8 @@ def table_notes(tallies: Tallies, names: Sequence[str], rows: int) -> Iterator[N
             f"The rarer value occurs fewer than {_RARE} times",
         ),
     ]:
-        if found := [names[index] for index in np.flatnonzero(columns)]:
-            yield Note(kind, tuple(found), f"{remark}: {_listed(found)}.")
+        if found := [names[index] for index in np.flatnonzero(columns).tolist()]:
+            yield Note(kind, tuple(found), f"{remark}: {listed(found)}.")
 
     varying = np.triu(np.outer(rarer > 0, rarer > 0), 1)
     both_vary = (np.abs(tallies.sums) < tallies.together) & (np.abs(tallies.sums.T) < tallies.together)
@@ -57,10 +57,8 @@ def table_notes(tallies: Tallies, names: Sequence[str], rows: int) -> Iterator[N
     ]:
         ends = np.argwhere(pairs & varying)
         if len(ends):
-            shown = [f"{names[i]} and {names[j]}" for i, j in ends[:_LISTED]]
-            yield Note(
-                kind, tuple(names[i] for i in np.unique(ends)), f"{remark}: {_listed(shown, len(ends))}."
-            )
+            shown = listed((f"{names[i]} with {names[j]}" for i, j in ends.tolist()), most=5)
+            yield Note(kind, tuple(names[i] for i in np.unique(ends)), f"{remark}: {shown}.")
 
     if rows <= len(names):
         yield Note(
@@ -68,8 +66,3 @@ def table_notes(tallies: Tallies, names: Sequence[str], rows: int) -> Iterator[N
             (),
             f"There are {len(names):,} variables and only {rows:,} rows, so few edges can be told.",
         )
-
-
-def _listed(items: Sequence[str], count: int = 0) -> str:
-    more = max(count, len(items)) - _LISTED
-    return ", ".join(items[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, ndtr
 
+_STIFFNESS = 8.0  # Tuning moves a coupling at most about 1 / (1 + this) of the way to its measurement.
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -45,6 +47,19 @@ class Posterior:
     def variance(self) -> np.ndarray:
         within = self.weights * (self.sds**2 + (self.means - self.mean) ** 2)
         return within.sum(axis=0) + (1 - self.probability) * self.mean**2
+
+    def firmness(self, estimate: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """The precision that holds each coupling near its mean while the model is tuned to the table.
+
+        A coupling is held as firmly as its prior has pulled it from its measurement, `estimate` ± `error`,
+        or narrowed that. One that the data alone decide is free to move.
+        """
+        narrowing = np.maximum(1 / (self.variance + 1e-12) - error**-2.0, 0)
+        return _STIFFNESS * (1 + narrowing + ((estimate - self.mean) / error**2) ** 2)
+
+    def centred_on(self, couplings: np.ndarray) -> "Posterior":
+        """The same mixtures, with the slabs moved by the gap between `couplings` and the mean."""
+        return Posterior(self.weights, self.means + couplings - self.mean, self.sds)
 
     def sign_confidence(self) -> np.ndarray:
         """The probability of the likelier sign, given that the coupling is not zero."""

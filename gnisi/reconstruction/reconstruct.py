@@ -42,12 +42,14 @@ def reconstruct(
     covariates: np.ndarray | None = None,
     time_series: bool | None = None,
     weights: PathLike | None = None,
+    refine: bool = True,
 ) -> Fit:
     """Fit an Ising model to `spins`: a row an observation, with ±1 for a value and 0 for a missing cell.
 
     `covariates` holds indicators or standardized numbers that shift the fields, row by row.
     `time_series` says whether consecutive rows are correlated, and None tests for it. It changes the
     uncertainty, never the model. `weights` is a file from `gnisi train`, in place of the shipped network.
+    `refine=False` skips tuning the model to the table's moments, for refits that need only the edges.
     """
     spins, covariates = _checked(spins, covariates)
     estimator, refiner = _method(method, weights, covariates.shape[1] > 0)
@@ -66,13 +68,13 @@ def reconstruct(
                 patterns, covariates=patterns.covariates - patterns.counts @ patterns.covariates / len(spins)
             )
             estimate = estimator(patterns, rng)
-            if refiner is not None:
+            if refine and refiner is not None:
                 estimate = refiner(estimate, patterns, rng)
             if not estimate.matches_moments:
                 notes.append(
                     Note("moments", (), "The model could not be tuned to the table's means and correlations.")
                 )
-            if _is_time_series(canonical, patterns, time_series, notes):
+            if _is_time_series(spins, tallies, time_series, notes):
                 estimate, effective_rows = _widened(estimate, estimator, canonical, patterns, rng)
                 notes.append(
                     Note(
@@ -145,10 +147,10 @@ def _method(name: str, weights: PathLike | None, has_covariates: bool) -> tuple[
     return classical.pseudolikelihood, None
 
 
-def _is_time_series(spins: np.ndarray, patterns: Patterns, stated: bool | None, notes: list[Note]) -> bool:
+def _is_time_series(spins: np.ndarray, tallies: Tallies, stated: bool | None, notes: list[Note]) -> bool:
     if stated is not None:
         return stated and len(spins) > 1
-    if not autocorrelation.is_autocorrelated(spins, patterns.tallies.means):
+    if not autocorrelation.is_autocorrelated(spins, tallies.means):
         return False
     if autocorrelation.is_sorted(spins):
         notes.append(

@@ -19,8 +19,8 @@ from gnisi.reconstruction.patterns import Patterns
 
 _MOST_EXACT = 20
 _ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
-_STIFFNESS = 8.0  # A coupling at first moves at most 1 / (1 + this) of the way to its unshrunk estimate.
 _ROUNDS = 20
+_WHOLE_STEPS = 7  # Of maximum likelihood. Each closes most of the gap that damping or filled-in cells leave.
 _FEWEST_DRAWS, _GLANCE, _MOST_CELLS = 512, 2048, 2e7
 _SECONDS_AN_EFFORT = 40  # What the sampler may spend on its warm-up at effort 1.
 
@@ -106,10 +106,7 @@ class _Climber:
 def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """`estimate`, moved no further than it takes to reproduce the table's means and correlations."""
     climber = _Climber(estimate, patterns, rng, 2 * patterns.rows, _budget(patterns))
-    # A coupling is held as firmly as its prior has shaped it. One that the data alone decide is free to move.
-    evidence = estimate.error**-2.0
-    shrinkage = np.maximum(1 / (estimate.posterior.variance + 1e-12) - evidence, 0)
-    anchor = _STIFFNESS * (1 + shrinkage + (evidence * (estimate.unshrunk - estimate.couplings)) ** 2)
+    anchor = estimate.posterior.firmness(estimate.unshrunk, estimate.error)
     if patterns.size <= _ALWAYS_REFINED:
         climber.step(estimate.couplings, anchor)
     misfit, model, mixes = climber.misfit, climber.model, climber.mixes
@@ -128,9 +125,9 @@ def maximize_likelihood(estimate: Estimate, patterns: Patterns, rng: np.random.G
     """The maximum of the likelihood under a unit normal prior on each coupling, starting from `estimate`."""
     draws = max(30 * patterns.rows, 8 * len(estimate.couplings))
     climber = _Climber(estimate, patterns, rng, draws, 4 * _budget(patterns))
-    for _ in range(1 if patterns.size <= _MOST_EXACT and patterns.complete else _ROUNDS):
-        if climber.can_step:
-            climber.step(np.zeros_like(estimate.couplings), np.ones_like(estimate.couplings))
+    left = 1 if patterns.size <= _MOST_EXACT and patterns.complete else _WHOLE_STEPS
+    while left and climber.can_step:
+        left -= climber.step(np.zeros_like(estimate.couplings), np.ones_like(estimate.couplings))
     return _moved(estimate, climber.model, climber.misfit <= 1 and climber.mixes)
 
 
@@ -140,7 +137,7 @@ def _budget(patterns: Patterns) -> float:
 
 def _moved(estimate: Estimate, model: IsingModel, matches: bool) -> Estimate:
     couplings = to_pairs(model.couplings)
-    posterior = replace(estimate.posterior, means=estimate.posterior.means + couplings - estimate.couplings)
+    posterior = estimate.posterior.centred_on(couplings)
     return replace(
         estimate, couplings=couplings, fields=model.fields, posterior=posterior, matches_moments=matches
     )

@@ -126,6 +126,27 @@ class Regressions:
             partial(self._log_posterior, precisions, shifts), point, precondition, 30, _TOLERANCE / 4
         )[0]
 
+    def jointly(self, start: np.ndarray, precision: np.ndarray) -> np.ndarray:
+        """The symmetric couplings that suit all regressions best, under a Gaussian prior about `start`'s."""
+        size = self.size
+        precisions, shifts = self._prior(precision, precision * start[:, :size])
+        curvature = self._shared(start, precisions)
+
+        def tied(matrix: np.ndarray) -> np.ndarray:
+            matrix[:, :size] = (matrix[:, :size] + matrix[:, :size].T) / 2
+            return matrix.reshape(1, -1)
+
+        def objective(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            values, gradient = self._log_posterior(precisions, shifts, point.reshape(start.shape))
+            return values.sum(keepdims=True) - level, tied(gradient)
+
+        def precondition(gradient: np.ndarray) -> np.ndarray:
+            return tied(curvature.solve(gradient.reshape(start.shape)))
+
+        level = (shifts * start).sum() / 2  # The prior's huge value at `start` would hide small gains.
+        point, _, _ = maximize(objective, start.reshape(1, -1), precondition, 20, _TOLERANCE * size)
+        return point.reshape(start.shape)[:, :size] * (1 - np.eye(size))
+
     def score_moments(self, coefficients: np.ndarray) -> np.ndarray:
         """For u = residual of i × spin j, and its mirror image v: Σ u², Σ u v, and the expected Σ u²."""
         single = coefficients.astype(np.float32)

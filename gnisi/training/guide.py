@@ -143,7 +143,7 @@ def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
         name: weights[name].to(batch.edge_type) for name in weights if name.split(".")[-1] in _ON_EDGES
     }
     mixture = forward(weights | narrowed, batch.features, batch)
-    with pyro.plate("pairs", len(batch.resolution), device=batch.resolution.device):
+    with pyro.plate("pairs", len(batch.resolution), device=str(batch.resolution.device)):
         return pyro.sample("couplings", SpikeAndSlab(mixture, batch.resolution))
 
 
@@ -154,7 +154,7 @@ def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
     and makes the network spend its capacity on the couplings that are hard to pin down.
     """
     conditioned = poutine.condition(guide, {"couplings": batch.couplings})
-    posterior = poutine.trace(conditioned).get_trace(weights, batch).nodes["couplings"]["fn"]
+    posterior: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes["couplings"]["fn"]
     floor = 0.02 * batch.features.measured[:, 1].clamp(max=0.3) ** 2
     scale = batch.table_mean(posterior.variance.detach() + floor)
     squared_error = (posterior.mean - batch.couplings) ** 2 / scale

@@ -39,7 +39,7 @@ def train_paper_network(
 
     def training_loss(weights: Tensors, step: int) -> torch.Tensor:
         rng = generator(step_seeds[step])
-        return error(weights, tables[rng.integers(len(tables))], rng)
+        return error(weights, tables[int(rng.integers(len(tables)))], rng)
 
     def validation_loss(weights: Tensors) -> float:
         rng = generator(first)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import gnisi
+from gnisi.reconstruction.amortized import graph_network
+from gnisi.reconstruction.pairs import to_matrix
+from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.weights import FORMAT, load_network, save_network, shipped_network
+from lazygraph import InputError
+
+
+def test_the_network_is_equivariant_without_the_canonical_form():
+    rng = np.random.default_rng(0)
+    spins = gnisi.IsingModel.lattice((3, 4), 0.25, 0.2).sample(400, seed=0).astype(np.int8)
+    order, signs = rng.permutation(12), rng.choice(np.array([-1, 1], np.int8), 12)
+    plain, changed = (
+        graph_network(shipped_network(), Patterns.of(x), rng) for x in (spins, (spins * signs)[:, order])
+    )
+    moved = np.ix_(order, order)
+    expected = (to_matrix(plain.couplings) * np.outer(signs, signs))[moved]
+    np.testing.assert_allclose(to_matrix(changed.couplings), expected, atol=1e-3)
+    np.testing.assert_allclose(to_matrix(changed.probability), to_matrix(plain.probability)[moved], atol=5e-3)
+
+
+def test_weights_survive_a_round_trip(tmp_path):
+    save_network(tmp_path / "w", shipped_network())
+    np.testing.assert_equal(load_network(tmp_path / "w"), shipped_network())
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda path: None, "cannot read"),
+        (lambda path: path.write_bytes(b"\x80\x04 a pickle"), "cannot read"),
+        (lambda path: save_file({"x": np.zeros(1)}, path), "not a gnisi-network file"),
+        (lambda path: save_file({}, path, {"format": FORMAT, "version": "99"}), "version 99"),
+        (lambda path: save_network(path, []), "damaged"),
+        (lambda path: save_network(path, [{**shipped_network()[0], "head": np.zeros(3)}]), "damaged"),
+        (
+            lambda path: save_network(path, [{k: v * np.nan for k, v in shipped_network()[0].items()}]),
+            "damaged",
+        ),
+    ],
+)
+def test_unusable_weights_are_refused(tmp_path, write, message):
+    write(tmp_path / "w")
+    with pytest.raises(InputError, match=message):
+        load_network(tmp_path / "w")

@@ -1,0 +1,225 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from threadpoolctl import threadpool_info
+
+import gnisi
+import lazygraph as lg
+from gnisi.reconstruction import regressions
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.reconstruction.reconstruct import METHODS, reconstruct
+
+
+def sparse_model(size, seed, strength=1.0):
+    rng, pairs = np.random.default_rng(seed), size * (size - 1) // 2
+    values = (rng.random(pairs) < 3 / size) * rng.choice([-1, 1], pairs) * rng.uniform(0.2, 0.5, pairs)
+    return gnisi.IsingModel(strength * to_matrix(values), rng.normal(0, 0.2, size))
+
+
+def coins(rng, rows, size, up=0.5):
+    return np.where(rng.random((rows, size)) < up, 1, -1)
+
+
+def mse(fit, truth):
+    return np.mean(to_pairs(fit.model.couplings - truth.couplings) ** 2)
+
+
+def noted(fit):
+    return {note.kind: note.variables for note in fit.notes}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_recovers_a_warm_model(method):
+    truth = sparse_model(8, 0, strength=0.4)
+    fit = reconstruct(truth.sample(50_000, seed=0), method=method)
+    np.testing.assert_allclose(fit.model.couplings, truth.couplings, atol=0.025)
+    np.testing.assert_allclose(fit.model.fields, truth.fields, atol=0.025)
+    assert fit.selected()[truth.couplings != 0].all()
+
+
+def test_the_network_beats_ridge_and_is_calibrated():
+    ratios, covered, fields, gaps, false, chosen = [], [], [], [], 0, 0
+    for seed in range(12):
+        truth = sparse_model(24, seed)
+        spins = truth.sample(800, seed=seed)
+        fit = reconstruct(spins)
+        ratios.append(mse(fit, truth) / mse(reconstruct(spins, method="pseudolikelihood"), truth))
+        lower, upper = fit.interval(0.9)
+        covered += list(
+            ((lower <= truth.couplings) & (truth.couplings <= upper))[fit.edge_probability > 0.95]
+        )
+        lower, upper = fit.field_interval(0.9)
+        fields += list((lower <= truth.fields) & (truth.fields <= upper))
+        gaps.append(to_pairs(fit.edge_probability - (truth.couplings != 0)).mean())
+        false, chosen = false + (fit.selected() & (truth.couplings == 0)).sum(), chosen + fit.selected().sum()
+    assert np.mean(ratios) < 0.3
+    assert 0.85 < np.mean(covered) < 0.95
+    assert 0.83 < np.mean(fields) < 0.97
+    assert abs(np.mean(gaps)) < 0.03
+    assert false / chosen < 0.07
+
+
+def test_error_keeps_falling_beyond_the_training_range():
+    truth = gnisi.IsingModel(to_matrix(np.random.default_rng(0).normal(0, 0.3, 28)), 0.2)
+    errors = [mse(reconstruct(truth.sample(rows, seed=0)), truth) for rows in (100, 10_000, 1_000_000)]
+    assert errors[0] > 20 * errors[1] > 400 * errors[2]
+
+
+def test_independent_columns_seldom_give_an_edge():
+    rng = np.random.default_rng(0)
+    shapes = [(rows, size) for rows in (15, 100, 1000) for size in (4, 12, 30)] * 7
+    alarms = [
+        reconstruct(coins(rng, *shape, rng.uniform(0.1, 0.9, shape[1]))).selected().any() for shape in shapes
+    ]
+    assert np.mean(alarms) <= 0.05
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("size", "missing"), [(7, 0), (7, 0.2), (22, 0)])
+def test_order_and_coding_change_the_answer_only_as_they_should(method, size, missing):
+    rng = np.random.default_rng(1)
+    spins = sparse_model(size, 1).sample(200, seed=1) * (rng.random((200, size)) >= missing)
+    spins[:, 0] = np.where(
+        np.argsort(spins[:, 1] + rng.normal(size=200)).argsort() < 100, -1, 1
+    )  # An exact half.
+    order, signs = rng.permutation(size), np.append(-1, rng.choice([-1, 1], size - 1))
+    plain, changed = (
+        reconstruct(x, method=method) for x in (spins, rng.permutation(spins * signs)[:, order])
+    )
+    moved = np.ix_(order, order)
+    np.testing.assert_array_equal(
+        changed.model.couplings, (plain.model.couplings * np.outer(signs, signs))[moved]
+    )
+    np.testing.assert_array_equal(changed.model.fields, (plain.model.fields * signs)[order])
+    np.testing.assert_array_equal(changed.edge_probability, plain.edge_probability[moved])
+
+
+def test_a_table_with_no_complete_row_uses_every_cell():
+    truth, rng = sparse_model(10, 2), np.random.default_rng(2)
+    spins = truth.sample(8000, seed=2) * rng.permuted(np.tile(np.arange(10) >= 4, (8000, 1)), axis=1)
+    fit = reconstruct(spins)
+    assert not spins.all(axis=1).any()
+    np.testing.assert_allclose(fit.model.couplings, truth.couplings, atol=0.09)
+    edges = truth.couplings != 0
+    assert np.mean(fit.model.couplings[edges] / truth.couplings[edges]) == pytest.approx(1, abs=0.06)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_degenerate_columns_are_finite_and_named(method):
+    spins = coins(np.random.default_rng(3), 200, 8)
+    spins[:, 0], spins[:, 1], spins[:, 3], spins[:, 4] = (
+        1,
+        0,
+        -spins[:, 2],
+        np.where(np.arange(200) == 7, 1, -1),
+    )
+    spins[:100, 5] = spins[100:, 6] = 0
+    fit = reconstruct(spins, list("abcdefgh"), method=method)
+    named = noted(fit)
+    assert (named["constant"], named["unobserved"], named["nearly-constant"]) == (("a",), ("b",), ("e",))
+    assert (named["duplicate"], named["never-together"]) == (("c", "d"), ("f", "g"))
+    assert np.isfinite([*fit.interval(), fit.edge_probability, fit.standard_error]).all()
+    assert fit.model.couplings[2, 3] < -1
+    assert fit.model.fields[0] > 2
+    assert not fit.selected()[[0, 1, 5], [2, 2, 6]].any()
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(
+    arrays(np.int8, st.tuples(st.integers(1, 12), st.integers(2, 6)), elements=st.integers(-1, 1)).filter(
+        np.any
+    ),
+    st.sampled_from(METHODS),
+    st.sampled_from([None, True]),
+)
+def test_any_small_table_gives_a_finite_coherent_answer(spins, method, time_series):
+    fit = reconstruct(spins, method=method, time_series=time_series)
+    lower, upper = fit.interval(0.9)
+    assert np.isfinite([lower, upper, fit.unshrunk]).all()
+    assert np.isfinite(fit.field_interval()).all()
+    assert ((lower <= fit.model.couplings) & (fit.model.couplings <= upper)).all()
+    assert ((fit.edge_probability >= 0) & (fit.edge_probability <= 1)).all()
+
+
+def test_too_little_data_gives_wide_intervals_and_no_network():
+    truth = sparse_model(20, 4)
+    few, many = (reconstruct(truth.sample(rows, seed=4)) for rows in (15, 2000))
+    assert "few-rows" in noted(few)
+    assert not few.edges()
+    assert few.coupling_sd.mean() > 5 * many.coupling_sd.mean()
+
+
+def test_a_covariate_does_not_appear_as_edges():
+    rng = np.random.default_rng(5)
+    group = rng.random((2000, 1)) < 0.5
+    spins = coins(rng, 2000, 6, np.where(group, 0.8, 0.2))
+    fit = reconstruct(spins, covariates=group)
+    assert len(reconstruct(spins).edges()) == 15
+    assert not fit.edges()
+    np.testing.assert_allclose(fit.covariate_effects, 2 * np.arctanh(0.6), atol=0.2)
+
+
+def test_a_time_series_gets_the_uncertainty_of_its_effective_rows():
+    rng = np.random.default_rng(6)
+    series = np.cumprod(coins(rng, 6000, 10, 0.95), axis=0)  # Independent columns with autocorrelation 0.9.
+    fit, shuffled = reconstruct(series), reconstruct(rng.permutation(series))
+    assert "autocorrelated" in noted(fit)
+    assert fit.effective_rows == pytest.approx(6000 * (1 - 0.81) / (1 + 0.81), rel=0.25)
+    assert shuffled.effective_rows == 6000
+    assert shuffled.edges()
+    assert not fit.edges()
+    np.testing.assert_array_equal(fit.model.couplings, shuffled.model.couplings)
+
+
+def test_sorted_rows_are_not_a_time_series():
+    spins = sparse_model(8, 7).sample(500, seed=7)
+    for order in np.lexsort(spins.T), spins.sum(axis=1).argsort():
+        np.testing.assert_array_equal(reconstruct(spins[order]).interval(), reconstruct(spins).interval())
+
+
+def test_threads_change_nothing(monkeypatch):
+    monkeypatch.setattr(regressions, "_PARALLEL_WORK", 1e5)
+    spins = sparse_model(22, 8).sample(3000, seed=8)
+    with lg.workers(1):
+        alone = reconstruct(spins).model.couplings
+    before = [pool["num_threads"] for pool in threadpool_info()]
+    with ThreadPoolExecutor(2) as pool:
+        for fit in pool.map(reconstruct, [spins] * 2):
+            np.testing.assert_array_equal(fit.model.couplings, alone)
+    assert [pool["num_threads"] for pool in threadpool_info()] == before
+
+
+def test_a_fit_does_not_import_torch():
+    code = "import sys, gnisi; gnisi.fit([[0, 1, 1], [1, 0, 1], [1, 1, 0]]); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("spins", "options", "message"),
+    [
+        ([[1], [-1]], {}, "at least two variables"),
+        (np.ones((2, 2001)), {}, "pick some"),
+        ([[1, 2]], {}, "spins must be"),
+        ([[0, 0]], {}, "no observed cell"),
+        ([[1, -1]], {"method": "magic"}, "method must be one of"),
+        ([[1, -1]], {"covariates": [[np.nan]]}, "finite numbers"),
+        ([[1, -1]], {"covariates": [[1]], "method": "likelihood"}, "cannot adjust"),
+        ([[1, -1]], {"weights": "w", "method": "likelihood"}, "weights belong"),
+    ],
+)
+def test_bad_input_names_its_cause(spins, options, message):
+    with pytest.raises(lg.InputError, match=message):
+        reconstruct(spins, **options)
+
+
+def test_levels_and_rates_must_be_shares():
+    fit = reconstruct([[1, -1], [-1, -1]])
+    for method in fit.interval, fit.field_interval, fit.edges:
+        with pytest.raises(lg.InputError, match="between 0 and 1"):
+            method(90)

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import gnisi
+import lazygraph as lg
+from gnisi.reconstruction.pairs import to_pairs
+from gnisi.training.latent import ThresholdedGaussian, latent_source
+from gnisi.training.prior import Study, ising_model
+from gnisi.training.simulation import simulate_tables
+
+
+def test_the_prior_spans_empty_to_complete_and_all_positive_to_mixed():
+    couplings = [to_pairs(model.couplings) for model in lg.simulate(ising_model(12), 150, seed=0)]
+    densities = [np.mean(each != 0) for each in couplings]
+    positive = [np.mean(each[each != 0] > 0) for each in couplings if each.any()]
+    assert np.histogram(densities, [0, 1e-9, 0.2, 0.5, 1 - 1e-9, 1])[0].all()
+    assert np.histogram(positive, [0, 0.6, 1 - 1e-9, 1])[0].all()
+
+
+def test_latent_sources_give_spins():
+    for source in lg.simulate(latent_source(5), 30, seed=0):
+        assert np.isin(source.rows(20, np.random.default_rng(0)), [-1, 1]).all()
+
+
+def test_a_gaussians_truth_is_its_nearest_ising_model(tmp_path):
+    source = ThresholdedGaussian(np.linalg.cholesky([[1, 0.6], [0.6, 1]]), np.zeros((1, 2)), np.ones(1))
+    (table,) = simulate_tables(lg.pure(Study(source, 3000, 0.2)), 1, 0, tmp_path)
+    exact = np.arctanh(2 * np.arcsin(0.6) / np.pi)  # Sheppard's formula gives the spins' correlation.
+    assert abs(table.couplings[0] - exact) < 4 * table.resolution[0] < 0.04
+    assert 0.02 < np.mean(table.spins == 0) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(3, "must give an IsingModel"), (gnisi.IsingModel(np.zeros((3, 3)), 30), "too cold")],
+)
+def test_an_unusable_prior_is_refused(tmp_path, value, message):
+    with pytest.raises(lg.InputError, match=message):
+        simulate_tables(lg.pure(value), 2, 0, tmp_path)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+import gnisi
+import lazygraph as lg
+from gnisi.commands import main
+from gnisi.reconstruction.reconstruct import reconstruct
+from gnisi.reconstruction.weights import load_network
+from gnisi.training import rounds
+from gnisi.training.prior import Study
+from gnisi.training.train import train
+
+SMALL = {"tables": 30, "steps": 9, "rounds": 2, "width": 8, "layers": 1}
+
+
+def prior(coupling=0.4):
+    return gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.2), 8, coupling).map(lambda m: Study(m, 200, 0))
+
+
+def test_a_network_learns_a_users_prior(tmp_path):
+    trained = train(tmp_path / "a", prior(), **SMALL | {"steps": 60, "rounds": 1, "learning_rate": 0.05})
+    untrained = train(tmp_path / "b", prior(), **SMALL | {"steps": 1, "rounds": 1})
+    errors = np.zeros(2)
+    for seed, study in enumerate(lg.simulate(prior(), 10, seed=1)):
+        spins = study.source.sample(200, seed=seed)
+        fits = [reconstruct(spins, weights=weights) for weights in (trained, untrained)]
+        errors += [np.mean((fit.model.couplings - study.source.couplings) ** 2) for fit in fits]
+    assert errors[0] < 0.5 * errors[1]
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    whole = load_network(train(tmp_path / "whole", prior(), **SMALL))
+    loss, steps = rounds.loss, []
+
+    def failing(weights, batch):
+        steps.append(loss(weights, batch))
+        if sum(value.requires_grad for value in steps) == 6:
+            raise KeyboardInterrupt
+        return steps[-1]
+
+    monkeypatch.setattr(rounds, "loss", failing)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", prior(), **SMALL)
+    with lg.workers(1):
+        resumed = load_network(train(tmp_path / "broken", prior(), **SMALL))
+    np.testing.assert_equal(resumed, whole)
+    assert sum(value.requires_grad for value in steps) == 9 + 1  # Only the interrupted step ran twice.
+
+    for other in (prior(), SMALL | {"steps": 10}), (prior(0.3), SMALL):
+        with pytest.raises(lg.InputError, match="other settings or another prior"):
+            train(tmp_path / "broken", other[0], **other[1])
+
+
+def test_the_command_searches_on_a_prior_from_a_file(tmp_path, capsys):
+    source = (
+        "import gnisi, lazygraph as lg\nmine = gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.5), 4, 0.3)"
+    )
+    (tmp_path / "prior.py").write_text(source)
+    options = f"train --out {tmp_path} --tables 5 --steps 2 --rounds 1 --width 7 --search 2 --prior".split()
+    assert main([*options, f"{tmp_path}/prior.py:mine"]) == 0
+    assert (
+        len(load_network(tmp_path / "network.safetensors")[0]["bias"]) % 8 == 0
+    )  # The search's width, not 7.
+    assert main([*options, f"{tmp_path}/prior.py:yours"]) == 1
+    assert "defines no 'yours'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preset": "best"}, "preset must be"),
+        ({"steps": 0}, "steps must be"),
+        ({"learning_rate": -1}, "must be positive"),
+        ({"prior": prior}, "must be a lazygraph Prob"),
+        ({"preset": "paper", "search": 3}, "nothing to search"),
+    ],
+)
+def test_bad_settings_name_their_cause(tmp_path, options, message):
+    with pytest.raises(lg.InputError, match=message):
+        train(tmp_path, **options)
