@@ -59,7 +59,7 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
         columns, lines = [list(compress(column, kept)) for column in columns], list(compress(lines, kept))
     else:
         i, j, top = 0, 1, [""] * len(top)
-        if len(top) > 2 and mostly_numbers(columns[2]):
+        if len(top) > 2 and mostly_numbers(columns[2]) and any(map(number, columns[2])):
             top[2] = "weight"
     others: dict[str, list[str]] = {}
     for k, name in enumerate(top):

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 import graphviz
-import networkx as nx
 import numpy as np
 
 from lazygraph.networks.simple import Listing, as_listing
@@ -41,10 +43,8 @@ def write_network(graph: Any, folder: Path) -> None:
     listing = as_listing(graph)
     nodes, edges = list(_nodes(listing)), list(_edges(listing))
     (folder / "network.dot").write_text(_dot(nodes, edges, listing.directed), encoding="utf-8")
-    plain = nx.DiGraph() if listing.directed else nx.Graph()
-    plain.add_nodes_from(nodes)
-    plain.add_edges_from((nodes[i][0], nodes[j][0], data) for i, j, data in edges)
-    nx.write_graphml_xml(plain, folder / "network.graphml", infer_numeric_types=True)
+    with open(folder / "network.graphml", "w", encoding="utf-8") as file:
+        file.writelines(_graphml(nodes, edges, listing.directed))
 
 
 def node_names(nodes: Iterable[Hashable]) -> list[str]:
@@ -66,8 +66,9 @@ def _nodes(listing: Listing) -> Iterator[Node]:
 
 
 def _edges(listing: Listing) -> Iterator[Edge]:
-    for k, (i, j) in enumerate(listing.pairs.tolist()):
-        yield i, j, _scalars({name: values[k] for name, values in listing.edge_data.items()})
+    columns = {name: values.tolist() for name, values in listing.edge_data.items()}
+    for k, (i, j) in enumerate(zip(*listing.pairs.T.tolist(), strict=True)):
+        yield i, j, _scalars({name: values[k] for name, values in columns.items()})
 
 
 def _scalars(data: Mapping[str, Any]) -> dict[str, Scalar]:
@@ -81,7 +82,41 @@ def _scalars(data: Mapping[str, Any]) -> dict[str, Scalar]:
 
 
 def _text(value: object) -> str:
-    return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+    text = str(value)
+    return text if text.isprintable() else _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _graphml(nodes: list[Node], edges: list[Edge], directed: bool) -> Iterator[str]:
+    """The document, a line at a time. networkx's writer would first build it all, at 2 kB an edge."""
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    keys: dict[tuple[str, str], str] = {}
+    for kind, items in (("node", nodes), ("edge", edges)):
+        types = defaultdict(set)
+        for item in items:
+            for name, value in item[-1].items():
+                types[name].add(type(value))
+        for name, found in types.items():
+            key = keys[kind, name] = f"d{len(keys)}"
+            form = "boolean" if found == {bool} else "long" if found == {int} else "string"
+            form = "double" if found in ({float}, {int, float}) else form
+            yield f'<key id="{key}" for="{kind}" attr.name={quoteattr(name)} attr.type="{form}"/>\n'
+
+    def content(kind: str, data: dict[str, Scalar]) -> str:
+        return "".join(f'<data key="{keys[kind, name]}">{_xml_text(x)}</data>' for name, x in data.items())
+
+    ids = [quoteattr(name) for name, _ in nodes]
+    yield f'<graph edgedefault="{"directed" if directed else "undirected"}">\n'
+    yield from (f"<node id={ids[k]}>{content('node', data)}</node>\n" for k, (_, data) in enumerate(nodes))
+    yield from (
+        f"<edge source={ids[i]} target={ids[j]}>{content('edge', data)}</edge>\n" for i, j, data in edges
+    )
+    yield "</graph>\n</graphml>\n"
+
+
+def _xml_text(value: Scalar) -> str:
+    if isinstance(value, str):
+        return escape(value, {"\r": "&#13;"})
+    return str(value).lower().replace("inf", "INF")  # XML Schema's true, false and INF.
 
 
 def _dot(nodes: Iterable[Node], edges: Iterable[Edge], directed: bool) -> str:
@@ -98,6 +133,7 @@ def _dot_attributes(data: Mapping[str, Scalar]) -> dict[str, str]:
     return {_dot_text(key): _dot_text(value) for key, value in data.items()}
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _dot_text(value: Scalar) -> str:
     if not isinstance(value, str):
         return str(value)

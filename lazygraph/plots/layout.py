@@ -7,6 +7,7 @@ refines it. In a small graph every node is a pivot, and this is the full stress 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
+from scipy.spatial import KDTree
 
 # How many node-to-pivot distances a component may use, and how many components get more than a ring.
 TERMS, LAID_OUT = 250_000, 60
@@ -26,15 +27,36 @@ def layout(count: int, edges: np.ndarray, groups: np.ndarray | None = None) -> n
     graph = sparse.csr_array((lengths, (i.astype(np.int32), j.astype(np.int32))), shape=(size, size))
     graph = graph.maximum(graph.T)
     _, component = csgraph.connected_components(graph, directed=False)
-    order = np.argsort(component, kind="stable")
-    parts = sorted(np.split(order, np.cumsum(np.bincount(component))[:-1]), key=len, reverse=True)
+    parts = sorted(_split(component), key=len, reverse=True)
     shapes = [
         _stress(graph[part][:, part]) if len(part) > 3 and k < LAID_OUT else _ring(len(part))
         for k, part in enumerate(parts)
     ]
     positions = np.empty((size, 2))
     positions[np.concatenate(parts)] = np.concatenate(_shelve(shapes))
+    if size > count and size**2 > TERMS:  # Too few pivots to push the members of a group apart.
+        return _discs(positions[:count], member)
     return positions[:count]
+
+
+def _discs(positions: np.ndarray, member: np.ndarray) -> np.ndarray:
+    """Spread each group evenly over a disc, keeping its members' order around and away from its centre."""
+    groups = _split(member)
+    z = positions @ [1, 1j]
+    centres = np.array([z[group].mean() for group in groups])
+    radii = np.sqrt([len(group) for group in groups])
+    gaps, nearest = KDTree(xy := np.column_stack([centres.real, centres.imag])).query(xy, [2])
+    radii *= 0.85 * np.median(gaps[:, 0] / (radii + radii[nearest[:, 0]]))
+    for group, centre, radius in zip(groups, centres, radii, strict=True):
+        offset = z[group] - centre
+        around, away = (x.argsort().argsort() / len(group) for x in (np.angle(offset), np.abs(offset)))
+        z[group] = centre - radius * np.sqrt(away) * np.exp(2j * np.pi * around)
+    return np.column_stack([z.real, z.imag])
+
+
+def _split(labels: np.ndarray) -> list[np.ndarray]:
+    """The indices that have each label."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
 def _ring(count: int) -> np.ndarray:

@@ -111,7 +111,7 @@ def matrices(fit: Fit, arrangement: Arrangement) -> Axes:
         panels["Fitted probability of an edge"] = member.T @ fit.edge_probability() @ member
     pairs = np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
     scale = PowerNorm(0.5, 0, (panels["Edges"] / pairs).max() or 1)
-    figure = new_figure(9, 4.3)
+    figure = new_figure(9, 4.3 if len(panels) > 1 else 7.6)
     row = figure.subplots(1, len(panels), squeeze=False)[0]
     for ax, (title, total) in zip(row, panels.items(), strict=True):
         image = ax.imshow(

@@ -111,13 +111,13 @@ def test_the_input_is_never_replaced(cliques, tmp_path, capsys):
 
 
 def test_a_full_disk_leaves_the_earlier_outputs(cliques, tmp_path, capsys, monkeypatch):
-    def fill(graph, path, **options):
-        path.write_text("<graphml")
+    def fill(*arguments):
+        yield "<graphml"
         raise OSError(errno.ENOSPC, "No space left on device")
 
     run("fit", cliques, tmp_path / "out", "--family", "erdos-renyi")
     before = contents(tmp_path / "out")
-    monkeypatch.setattr(nx, "write_graphml_xml", fill)
+    monkeypatch.setattr("lazygraph.files.export._graphml", fill)
     assert run("fit", cliques, tmp_path / "out", "--family", "erdos-renyi", "--seed", "1") == 1
     assert "No space left" in capsys.readouterr().err
     assert contents(tmp_path / "out") == before

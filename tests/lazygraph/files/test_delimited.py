@@ -45,7 +45,7 @@ STAR = "".join(f"hub,leaf{k}\n" for k in range(30))
         (",A,B\na,0,1\nb,1,0\n", "A-B"),
         ("a,b\n#an aside\nb,c\nc,d\n", PATH),
         ("Edges\n1,2\n2,3\n", "1-2 2-3"),
-        ("a,b,0,1,0,1,0,1,0,1\nb,c,0,1,0,1,0,1,0,1\nc,d,0,1,0,1,0,1,0,1\n", PATH),
+        ("a,b,0,1,0,1,0,1,0,1\nb,c,0,1,0,1,0,1,0,1\nc,d,0,0,1,1,0,1,0,1\n", PATH),
         ("a b\nb c 2\nc d\n", PATH),
         ("a;b;0,5\nb;c;1,5\nc;d;2\nd;a;0,0\n", PATH),
         ("# Nodes: 4\n% sym\na b # first\n#aside here\nb c\n\nc d\n", PATH),

@@ -60,6 +60,19 @@ def test_graphviz_shows_the_names_as_they_are():
     assert [node["_ldraw_"][-1]["text"] for node in json.loads(drawn.stdout)["objects"]] == ODD
 
 
+def test_networkx_reads_the_graphml_with_its_types(tmp_path):
+    graph = nx.path_graph(ODD, nx.DiGraph)
+    graph.add_node("7", flag=True, count=3, real=1, mixed=1, text="a\r\n<b>")
+    graph.add_node("007", flag=False, real=-np.inf, mixed="one")
+    write_network(graph, tmp_path)
+    found = nx.read_graphml(tmp_path / "network.graphml")
+    assert found.is_directed() and list(found.edges) == list(graph.edges)
+    assert repr(found.nodes["7"]) == repr(
+        {"flag": True, "count": 3, "real": 1.0, "mixed": "1", "text": "a\r\n<b>"}
+    )
+    assert found.nodes["007"] == graph.nodes["007"]
+
+
 def test_nodes_that_look_alike_or_cannot_be_written_stay_apart(tmp_path):
     assert node_names([1, "1", "1 (2)"]) == ["1", "1 (3)", "1 (2)"]
     for found in round_trip(nx.path_graph([1, "1", "\x01", (0, 1)]), tmp_path):

@@ -34,9 +34,10 @@ def test_components_do_not_overlap():
     assert all((a[1] < b[0]).any() or (b[1] < a[0]).any() for a, b in itertools.combinations(boxes, 2))
 
 
-def test_groups_are_drawn_together_even_with_no_edge_inside():
-    groups = np.repeat([0, 1], 12)
-    apart = pdist(positions(nx.complete_bipartite_graph(12, 12), groups))
+@pytest.mark.parametrize("size", [12, 300])
+def test_groups_are_drawn_together_even_with_no_edge_inside(size):
+    groups = np.repeat([0, 1], size)
+    apart = pdist(positions(nx.bipartite.random_graph(size, size, 6 / size, seed=0), groups))
     same = pdist(groups[:, None]) == 0
     assert apart[same].mean() < apart[~same].mean() / 2
 
