@@ -12,11 +12,12 @@ from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number
 from lazygraph.files.header import end_columns, has_header
 from lazygraph.files.nodes import Entry, brief, mixed_listing
 from lazygraph.files.text import JOINER, Rows
-from lazygraph.networks.simple import LIKELY, Listing
+from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 
 MOST_COLUMNS = 200
+LIKELY = 0.5
 WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "frequency", "freq", "n")
 
 _REAL = re.compile(r"\d+(\.\d+(e\+\d\d)?)?")
@@ -195,6 +196,9 @@ def _values(table: _Table, name: str, is_weight: bool) -> np.ndarray:
 def _likely(listing: Listing) -> Listing:
     """gnisi's edges.csv has a row for every pair, of which only the likely ones are edges."""
     likely = np.array([isinstance(p, float) and p > LIKELY for p in listing.edge_data["probability"]], bool)
-    note = f"Of {len(likely):,} listed pairs, the edges are those with a probability above {LIKELY}."
+    note = (
+        f"Of {len(likely):,} listed pairs, the edges are those with a probability above {LIKELY}. "
+        "gnisi's network.graphml holds its own, stricter selection."
+    )
     edge_data = {name: values[likely] for name, values in listing.edge_data.items()}
     return Listing(listing.nodes, listing.pairs[likely], False, (), edge_data, (*listing.notes, note))

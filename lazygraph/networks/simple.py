@@ -17,8 +17,6 @@ from lazygraph.support.wording import counted
 Direction = Literal["either", "mutual"]
 Attributes = Mapping[str, Any]
 
-# A reconstructed pair is an edge when it is more likely there than not.
-LIKELY = 0.5
 MOST_CELLS = 20_000_000
 
 
@@ -141,7 +139,7 @@ def as_listing(graph: Any) -> Listing:
         node_data = [data for _, data in graph.nodes(data=True)]
         edge_data = as_columns([data for _, _, data in entries])
         return Listing(list(index), pairs, graph.is_directed(), node_data, edge_data)
-    if hasattr(graph, "model") and hasattr(graph, "edge_probability"):
+    if hasattr(graph, "model") and hasattr(graph, "selected"):
         return _reconstructed(graph)
     if hasattr(graph, "columns") and hasattr(graph, "index"):  # A DataFrame.
         names = list(graph.columns)
@@ -211,14 +209,10 @@ def _real(matrix: Any) -> np.ndarray:
 
 
 def _reconstructed(fit: Any) -> Listing:
-    probability = np.asarray(fit.edge_probability)
-    i, j = np.nonzero(np.triu(probability > LIKELY, 1))
-    names = getattr(fit, "names", None)
-    names = getattr(fit.model, "names", None) if names is None else names
-    edge_data = {"coupling": np.asarray(fit.model.couplings)[i, j], "probability": probability[i, j]}
-    note = f"The edges are the pairs whose coupling has a probability above {LIKELY}, whatever its sign."
-    nodes = range(len(probability)) if names is None else list(names)
-    return Listing(nodes, np.column_stack([i, j]), False, (), edge_data, (note,))
+    i, j = np.nonzero(np.triu(fit.selected(), 1))
+    edge_data = {"coupling": fit.model.couplings[i, j], "probability": fit.edge_probability[i, j]}
+    note = "The edges are those that gnisi selects at its default false-discovery rate, of either sign."
+    return Listing(fit.names, np.column_stack([i, j]), False, (), edge_data, (note,))
 
 
 def _weigh(

@@ -127,6 +127,6 @@ def matrices(fit: Fit, arrangement: Arrangement) -> Axes:
                 [-0.02 * count] * len(colours), limits[:-1], limits[1:], colours, linewidth=5, clip_on=False
             )
             ax.set(xlim=(0, count), ylim=(count, 0))
-            ax.set_title(title, fontsize=10, pad=14)
+            ax.set_title(title, fontsize=10, pad=18)
     figure.colorbar(image, ax=row, shrink=0.8).ax.tick_params(labelsize=8)
     return row[0]

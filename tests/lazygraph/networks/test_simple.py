@@ -56,7 +56,12 @@ def test_edges_and_counts_match_plain_sets(entries, directed, direction, least):
         pd.DataFrame(PATH).iloc[::-1],
         SimpleNamespace(adjacency=PATH),
         nx.from_numpy_array(PATH, create_using=nx.DiGraph),
-        SimpleNamespace(edge_probability=0.2 + 0.7 * PATH, model=SimpleNamespace(couplings=-PATH)),
+        SimpleNamespace(
+            names=range(4),
+            selected=PATH.copy,
+            edge_probability=0.6 + 0.3 * PATH,
+            model=SimpleNamespace(couplings=-PATH),
+        ),
     ],
 )
 def test_every_kind_of_object(network):
