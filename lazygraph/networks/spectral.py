@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.linalg import eigvalsh_tridiagonal
 
 from lazygraph.networks.network import Network
 from lazygraph.support.parallel import checkpoint
@@ -23,19 +25,15 @@ class Spectrum:
     @property
     def signal(self) -> np.ndarray:
         """The vectors that stand out of the noise, at either end."""
-        return self.vectors[:, abs(self.values) > self.noise]
+        return self.vectors[:, (self.values > self.noise) | (self.values < -1.03 * self.noise)]
 
 
 def spectrum(network: Network, rng: np.random.Generator) -> Spectrum:
     """The outer eigenpairs of the adjacency matrix, scaled by regularised degrees (Qin and Rohe 2013)."""
     n = network.size
-    scale = sparse.diags_array((network.degrees + max(network.degrees.mean() / 2, 1.0)) ** -0.5)
-    matrix = sparse.csr_array(scale @ network.adjacency @ scale, dtype=np.float32)
-    # A random symmetric matrix's spectrum ends at twice the root of a row's sum of squares. Sparse rows
-    # push that out by about 1 / (2 × degree).
-    squares = matrix.multiply(matrix).sum(axis=1)
-    typical = float(squares @ squares) / max(float(squares.sum()), 1e-30)
-    noise = 2 * np.sqrt(typical) * (1 + 0.2 / max(network.degrees.mean(), 1.0))
+    matrix = _scaled(network)
+    # Shuffling the edges' ends keeps the degrees and destroys all else.
+    noise = _lowest(_scaled(Network.joining(n, *rng.permutation(network.edges.ravel()).reshape(2, -1))), rng)
     if n <= _DENSE:
         values, vectors = np.linalg.eigh(matrix.toarray())
     else:
@@ -44,19 +42,41 @@ def spectrum(network: Network, rng: np.random.Generator) -> Spectrum:
         while True:
             extra = min(max(16, vectors.shape[1]), widest - vectors.shape[1])
             block = np.hstack([vectors, rng.standard_normal((n, extra), np.float32)])
-            values, vectors = _filtered(matrix, block, 0.9 * noise)
+            values, vectors = _filtered(matrix, block, 0.95 * noise)
             if (abs(values) > noise).sum() < 0.8 * len(values) or len(values) == widest:
                 break
     return Spectrum(values[::-1], vectors[:, ::-1], noise)
 
 
+def _scaled(network: Network) -> sparse.csr_array:
+    scale = (network.degrees + max(network.degrees.mean(), 1.0)) ** -0.5
+    matrix = network.adjacency.astype(np.float32)
+    matrix.data *= np.repeat(scale, network.degrees) * scale[matrix.indices]
+    return matrix
+
+
+def _lowest(matrix: sparse.csr_array, rng: np.random.Generator) -> float:
+    """The size of the lowest eigenvalue, by a few Lanczos steps."""
+    before, vector = np.zeros(matrix.shape[0]), rng.standard_normal(matrix.shape[0])
+    vector /= np.linalg.norm(vector)
+    diagonal, beside = [], [0.0]
+    for _ in range(40):
+        image = matrix @ vector - beside[-1] * before
+        diagonal.append(image @ vector)
+        image -= diagonal[-1] * vector
+        beside.append(np.linalg.norm(image))
+        if beside[-1] < 1e-6:
+            break
+        before, vector = vector, image / beside[-1]
+    return max(-float(eigvalsh_tridiagonal(diagonal, beside[1:-1])[0]), 0.02)
+
+
 def _filtered(matrix: sparse.csr_array, block: np.ndarray, edge: float) -> tuple[np.ndarray, np.ndarray]:
     """Subspace iteration with Chebyshev polynomials, which stay small on ±`edge` and grow quickly outside."""
-    edge = max(edge, 0.02)
     doubled = matrix * np.float32(2 / edge)
     # The values are at most 1, and float32 vectors can bear a growth of about e^7 between orthogonalisations.
     degree = int(np.clip(7 / np.arccosh(max(1 / edge, 1.05)), 2, 12))
-    for _ in range(-(-24 // degree)):
+    for _ in range(-(-32 // degree)):
         checkpoint()
         before, block = block, doubled @ block / 2
         for _ in range(degree - 1):
@@ -75,20 +95,30 @@ def directions(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def clusters(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Labels from k-means on unit vectors, seeded by greedy k-means++ on a sample of them."""
-    sample = points[rng.permutation(len(points))[: 40 * count]]
+    """Labels from k-means on unit vectors. It finds too many first and joins the closest, so none is missed."""
+    sample = points[rng.permutation(len(points))[: 50 * count]]
     centres, gaps = [sample[0]], np.maximum(1 - sample @ sample[0], 1e-6)
-    for _ in range(count - 1):
+    for _ in range(count + count // 2):  # Greedy k-means++.
         total = np.cumsum(gaps, dtype=float)
         tries = sample[np.searchsorted(total, rng.random(6) * total[-1])]
         after = np.clip(1 - tries @ sample.T, 1e-6, gaps)
         best = after.sum(axis=1).argmin()
         centres.append(tries[best])
         gaps = after[best]
-    means, n = np.array(centres), len(points)
-    for _ in range(8):
+    labels, means = _lloyd(sample, np.array(centres), rng)
+    groups = fcluster(linkage(means, "average"), count, "maxclust") - 1
+    return _lloyd(points, _means(sample, groups[labels], count, rng), rng)[0]
+
+
+def _lloyd(points: np.ndarray, means: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    for _ in range(6):
         checkpoint()
         labels = (points @ means.T).argmax(axis=1)
-        members = sparse.csc_array((np.ones(n, points.dtype), labels, np.arange(n + 1)), shape=(count, n))
-        means = directions(members @ points, rng)
-    return labels
+        means = _means(points, labels, len(means), rng)
+    return labels, means
+
+
+def _means(points: np.ndarray, labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    n = len(points)
+    members = sparse.csc_array((np.ones(n, points.dtype), labels, np.arange(n + 1)), shape=(count, n))
+    return directions(members @ points, rng)

@@ -3,62 +3,101 @@
 Melting a posterior draw overestimates it on average, and freezing a prior draw underestimates it.
 """
 
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
 import numpy as np
 from scipy.special import logsumexp
 
 from lazygraph.inference.evidence import Evidence
-from lazygraph.networks.latent.chain import Chain, Reference
+from lazygraph.networks.latent.chain import Chain
+
+_BINS = 20
 
 
-def reference_for(draws: np.ndarray, curvature: np.ndarray) -> Reference:
-    """A normal fit to one chain's parameters, kept at least as wide as they are given the positions.
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A normal fit to the posterior of the parameters' sites. Each run keeps one value of them throughout."""
 
-    Without it, tempered parameters would switch the positions off, and switch them on again too late.
+    centre: np.ndarray
+    root: np.ndarray  # Of the covariance.
+
+    @classmethod
+    def around(cls, chains: np.ndarray, own: int, curvature: np.ndarray) -> Self:
+        """Centred on one of the (chains, draws, sites), since they may be in different modes."""
+        count = chains.shape[2]
+        centred = np.concatenate(chains - chains.mean(axis=1, keepdims=True))
+        # Few draws understate the narrow directions, which are no narrower than given the positions.
+        narrowest = np.linalg.inv(curvature[:count, :count] + np.eye(count))
+        floor = np.linalg.cholesky(narrowest)
+        whitened = np.linalg.solve(floor, centred.T)
+        sizes, axes = np.linalg.eigh(whitened @ whitened.T / len(centred))
+        return cls(chains[own].mean(axis=0), floor @ axes * np.sqrt(np.maximum(sizes, 0.5)))
+
+    def log_weight(self, sites: np.ndarray) -> float:
+        """The log of the prior's density over this one's."""
+        z = np.linalg.solve(self.root, sites - self.centre)
+        return float((z @ z - sites @ sites) / 2 + np.linalg.slogdet(self.root)[1])
+
+
+def schedule(chain: Chain, sweeps: int) -> np.ndarray:
+    """Powers from 0 to 1 that remove equal amounts of entropy, as measured in a quick melt.
+
+    This lingers where the positions take on their order, which is where nearly all the error arises.
     """
-    count = draws.shape[1]
-    centred = draws - draws.mean(axis=0)
-    narrowest = np.linalg.inv(curvature[:count, :count] + np.eye(count))
-    return Reference(draws.mean(axis=0), np.linalg.inv(centred.T @ centred / len(draws) + narrowest / 2))
+    positions = chain.x[chain.formula.sites]
+    cold, posterior = chain.temper(np.ones(2)).mean(), chain.snapshot()
+    positions[:] = chain.rng.standard_normal(positions.shape)
+    # For a normal posterior in d dimensions the mean log likelihood is const − d / 2(β + offset).
+    offset = np.clip(chain.size / max(cold - chain.temper(np.zeros(8)).mean(), 1e-3), 1e-4, 0.3)
 
+    def power(place: np.ndarray) -> np.ndarray:
+        return np.clip(offset * ((1 + 1 / offset) ** place - 1), 0, 1)
 
-def round_trip(chain: Chain, reference: Reference, sweeps: int) -> tuple[float, float]:
-    """Melt a chain that holds a posterior draw, then freeze a fresh draw. Return the two log estimates."""
-    constant = np.linalg.slogdet(reference.precision)[1] / 2
-    sites = chain.formula.sites
-    spread = np.linalg.inv(np.linalg.cholesky(reference.precision)).T
-
-    def energies(betas: np.ndarray) -> np.ndarray:
-        trace = chain.temper(betas, reference)
-        return trace[:, 0] - trace[:, 1] - constant
-
-    def scatter() -> None:
-        chain.x[sites] = chain.rng.standard_normal(chain.x[sites].shape)
-        chain.parameters[:] = reference.centre + spread @ chain.rng.standard_normal(len(spread))
-
-    # For a normal posterior in d dimensions the mean energy is const − d / 2(β + offset), and steps in
-    # proportion to β + offset are the best.
-    cold = energies(np.ones(2)).mean()
-    posterior = chain.snapshot()
-    scatter()
-    gap = max(cold - energies(np.zeros(8)).mean(), 1e-3)
-    offset = float(np.clip(chain.size * max(len(chain.state.steps), 1) / gap, 1e-4, 0.3))
-    betas = np.geomspace(offset, 1 + offset, sweeps + 1) - offset
-    betas[0], betas[-1] = 0.0, 1.0
-    widths = np.diff(betas)
-
+    each = max(sweeps // 4 // _BINS, 2)
+    betas = power(np.linspace(0, 1, _BINS * each))
     chain.restore(posterior)
-    melted = widths[::-1] @ energies(betas[:0:-1])
-    scatter()
-    return float(melted), float(widths @ energies(betas[:-1]))
+    levels = chain.temper(betas[::-1])[::-1].reshape(_BINS, each).mean(axis=1)
+    entropy = np.maximum(np.gradient(levels), 0) * betas.reshape(_BINS, each).mean(axis=1) + 1e-9
+    entropy = np.convolve(np.pad(entropy, 1, "edge"), [1, 2, 1], "valid")
+    time = np.r_[0, np.cumsum(entropy + 0.15 * entropy.mean())]
+    return power(np.interp(np.linspace(0, time[-1], sweeps + 1), time, np.linspace(0, 1, _BINS + 1)))
 
 
-def combine(trips: list[tuple[float, float]]) -> Evidence:
+class Trip(NamedTuple):
+    """One run's estimates of the log evidence."""
+
+    melted: float
+    hurried: float  # Melted in a fifth of the time.
+    frozen: float
+
+
+def round_trip(chain: Chain, reference: Reference, betas: np.ndarray) -> Trip:
+    """Melt a chain that holds a posterior draw, then freeze a fresh draw."""
+    posterior, positions = chain.snapshot(), chain.x[chain.formula.sites]
+
+    def melt(betas: np.ndarray) -> float:
+        chain.restore(posterior)
+        return reference.log_weight(chain.parameters) + np.diff(betas)[::-1] @ chain.temper(betas[:0:-1])
+
+    melted, hurried = melt(betas), melt(np.r_[betas[:-1:5], 1.0])
+    positions[:] = chain.rng.standard_normal(positions.shape)
+    chain.parameters[:] = reference.centre + reference.root @ chain.rng.standard_normal(len(reference.root))
+    return Trip(
+        melted, hurried, reference.log_weight(chain.parameters) + np.diff(betas) @ chain.temper(betas[:-1])
+    )
+
+
+def combine(trips: list[Trip]) -> Evidence:
     """The middle of the two directions' estimates. Its error covers the runs' scatter and their gap."""
-    melted, frozen = np.array(trips).T
+    melted, hurried, frozen = np.array(trips).T
     runs = len(trips)
     upper, lower = np.log(runs) - logsumexp(-melted), logsumexp(frozen) - np.log(runs)
+    # Every freeze may end in a poor mode, such as a circle wound twice, and then bounds nothing. Melting has no
+    # such traps, and its bias shrinks at least as the root of the time, so haste shows how large that can be.
+    haste = hurried - melted
+    lower = max(lower, upper - 2 * (max(haste.mean(), 0) + 2 * haste.std(ddof=1) / np.sqrt(runs)))
     gap = max(upper - lower, 0.0)
-    # A freeze that ends in a poor mode has no weight, so it is left out of the scatter.
     scatter = melted.var(ddof=1)
     scatter = (scatter + min(frozen.var(ddof=1), 4 * scatter + gap)) / 2
-    return Evidence(float(upper + lower) / 2, float(np.sqrt(max(scatter, gap) / runs + (gap / 3) ** 2)))
+    return Evidence(float(upper + lower) / 2, float(np.sqrt(max(scatter, gap) / runs + (gap / 4) ** 2)))

@@ -16,14 +16,6 @@ _PAIRS_SAMPLED = 30_000  # For the curvature, which only shapes proposals.
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
-    """A normal distribution that holds the parameters' sites in place while the likelihood is tempered."""
-
-    centre: np.ndarray
-    precision: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Snapshot:
     """Enough to resume a chain."""
 
@@ -80,38 +72,25 @@ class Chain:
         self.curvature = snapshot.curvature
 
     def run(self, sweeps: int, adapt: float = 0.0) -> np.ndarray:
-        """Sweep at full strength. Return rows of (log likelihood, log tilt, the parameters' sites)."""
-        count = len(self.parameters)
-        return self.temper(np.ones(sweeps), Reference(np.zeros(count), np.eye(count)), adapt)
+        """Move everything. Return a row for each sweep: the log likelihood, then the parameters' sites."""
+        precision = self.curvature + np.diag(self._prior_curvature)
+        shape = np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(precision)).T)
+        return self._advance(np.ones(sweeps), adapt, shape, -(-len(shape) // 6))
 
-    def temper(
-        self, betas: np.ndarray, reference: Reference, adapt: float = 0.0, joint: bool = True
-    ) -> np.ndarray:
-        """Sweep once at each of `betas`, as `run` does. Without `joint` the parameters stay as they are."""
-        count, moved = len(self.parameters), len(self.curvature)
-        repeats = -(-moved // 12) if joint else 0
-        trace = np.empty((len(betas), 2 + count))
-        length = max(_PAIRS_PER_CALL // (self.size**2 * (1 + repeats)), 4)
-        if np.ptp(betas) and joint:  # The joint move's shape follows β in steps.
-            length = min(length, max(len(betas) // 12, 20))
+    def temper(self, betas: np.ndarray, adapt: float = 0.0) -> np.ndarray:
+        """Move the positions only, with the likelihood raised to each of `betas`. Return its logarithms.
+
+        Free parameters would switch the positions off while the likelihood is weak, and on again too late.
+        """
+        return self._advance(np.ascontiguousarray(betas), adapt, self.curvature, 0)[:, 0]
+
+    def _advance(self, betas: np.ndarray, adapt: float, shape: np.ndarray, repeats: int) -> np.ndarray:
+        trace = np.empty((len(betas), 1 + len(self.parameters)))
+        length = max(_PAIRS_PER_CALL // (self.size**2 * (1 + repeats)), 8)
         for start in range(0, len(betas), length):
             checkpoint()
             part = slice(start, start + length)
-            beta = betas[part].mean()
-            precision = beta * self.curvature + np.diag(self._prior_curvature)
-            precision[:count, :count] += (1 - beta) * (reference.precision - np.eye(count))
-            shape = np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(precision)).T)
-            advance(
-                self.formula.tape,
-                self.state,
-                np.ascontiguousarray(betas[part]),
-                adapt,
-                shape,
-                repeats,
-                reference.centre,
-                reference.precision,
-                trace[part],
-            )
+            advance(self.formula.tape, self.state, betas[part], adapt, shape, repeats, trace[part])
         return trace
 
     def score(self) -> float:

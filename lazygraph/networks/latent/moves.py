@@ -1,7 +1,4 @@
-"""Metropolis moves of one vertex, at a cost of one row, and of the parameters.
-
-At inverse temperature β the target is prior × likelihood^β × (reference / prior of the parameters)^(1 − β).
-"""
+"""Metropolis moves of one vertex, at a cost of one row, and of the parameters, at a cost of all pairs."""
 
 import math
 from typing import NamedTuple
@@ -85,17 +82,6 @@ def _move_vertices(tape: Tape, s: State, group: int, beta: float, adapt: float) 
     return total
 
 
-@inner
-def _log_tilt(x: np.ndarray, centre: np.ndarray, precision: np.ndarray) -> float:
-    """The log of the parameters' reference density over their prior's, less a constant."""
-    total = 0.0
-    for a in range(len(centre)):
-        total += x[a, 0] * x[a, 0]
-        for b in range(len(centre)):
-            total -= (x[a, 0] - centre[a]) * precision[a, b] * (x[b, 0] - centre[b])
-    return total / 2
-
-
 @entry
 def displace(parameters: int, scalars: np.ndarray, size: int, jump: np.ndarray, x: np.ndarray) -> float:
     """Move the parameters by `jump`, and shift and stretch each scalar site across all vertices.
@@ -142,30 +128,20 @@ def _adopt_spare(s: State) -> None:
 
 @entry
 def advance(
-    tape: Tape,
-    s: State,
-    betas: np.ndarray,
-    adapt: float,
-    shape: np.ndarray,
-    repeats: int,
-    centre: np.ndarray,
-    precision: np.ndarray,
-    trace: np.ndarray,
+    tape: Tape, s: State, betas: np.ndarray, adapt: float, shape: np.ndarray, repeats: int, trace: np.ndarray
 ) -> None:
-    """One sweep at each of `betas`, with `repeats` joint moves of `shape` times a standard normal vector.
+    """One sweep with the likelihood raised to each of `betas`, and then `repeats` joint moves.
 
-    After each, `trace` gets the log likelihood, the log tilt and the parameters' sites. A positive `adapt`
-    tunes the step sizes, and is for warm-up only.
+    A joint move is `shape` times a standard normal vector. Each row of `trace` gets the log likelihood and
+    the parameters' sites. A positive `adapt` tunes the step sizes, and is for warm-up only.
     """
     sites = tape.parameters + len(tape.groups)
     _copy(s.x, s.spare, sites)
     current = _score_spare(tape, s)
     _adopt_spare(s)
-    tilt = _log_tilt(s.x, centre, precision)
     for sweep in range(len(betas)):
-        beta = betas[sweep]
         for group in range(len(s.steps)):
-            current += _move_vertices(tape, s, group, beta, adapt)
+            current += _move_vertices(tape, s, group, betas[sweep], adapt)
         for _ in range(repeats):
             length = s.stride[0] * math.exp(0.5 * normal(s.rng))
             for a in range(len(s.jump)):
@@ -176,13 +152,12 @@ def advance(
                     s.jump[a] += shape[a, b] * noise
             _copy(s.x, s.spare, sites)
             odds = displace(tape.parameters, s.scalars, len(s.terms), s.jump, s.spare)
-            proposed, proposed_tilt = _score_spare(tape, s), _log_tilt(s.spare, centre, precision)
-            odds += beta * (proposed - current) + (1 - beta) * (proposed_tilt - tilt)
-            accepted = math.log(uniform(s.rng)) < odds
+            proposed = _score_spare(tape, s)
+            accepted = math.log(uniform(s.rng)) < odds + betas[sweep] * (proposed - current)
             if accepted:
-                current, tilt = proposed, proposed_tilt
+                current = proposed
                 _adopt_spare(s)
             s.stride[0] *= 1 + adapt * (accepted - 0.28)
-        trace[sweep, 0], trace[sweep, 1] = current, tilt
+        trace[sweep, 0] = current
         for k in range(tape.parameters):
-            trace[sweep, 2 + k] = s.x[k, 0]
+            trace[sweep, 1 + k] = s.x[k, 0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.alignment import consensus_positions
-from lazygraph.networks.latent.annealing import combine, reference_for, round_trip
+from lazygraph.networks.latent.annealing import Reference, Trip, combine, round_trip, schedule
 from lazygraph.networks.latent.chain import Chain, Snapshot
 from lazygraph.networks.latent.starts import warm_up
 from lazygraph.networks.latent.tracing import Formula, trace
@@ -16,13 +16,14 @@ from lazygraph.networks.network import Network
 from lazygraph.networks.posterior import Layout, Plan, Posterior
 from lazygraph.networks.spectral import spectrum
 from lazygraph.support.parallel import checkpoint, parallel_map
+from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
 
 if TYPE_CHECKING:
     from lazygraph.networks.family import Family
 
 # Sweeps for each chain at an effort of 1, on a network of up to _SMALL nodes.
-_WARM_UP, _SAMPLING, _ANNEALING = 200, 800, 1200
+_WARM_UP, _SAMPLING, _ANNEALING = 200, 800, 2000
 _SMALL = 120
 _THIN = 8
 
@@ -102,17 +103,24 @@ class LatentPosterior(Posterior):
         return Network(self.network.size, np.column_stack([i, j])[i < j])
 
     def evidence(self, plan: Plan) -> Evidence:
-        sweeps = _sweeps(_ANNEALING, self.network, plan, least=60)
-
-        def travel(job: tuple[int, Seed]) -> tuple[float, float]:
-            index, seed = job
-            draws, chain = self.chains[index % len(self.chains)], Chain(self.formula, self.network, seed)
+        def resumed(index: int, seed: Seed) -> Chain:
+            draws, chain = self.chains[index], Chain(self.formula, self.network, seed)
             chain.restore(draws.last)
             chain.x[: self.formula.sites.stop] = draws.sites[chain.rng.integers(len(draws.sites))]
-            return round_trip(chain, reference_for(draws.trace[:, 2:], chain.curvature), sweeps)
+            return chain
 
-        runs = max(plan.chains, 2) * (3 if self.network.size <= 32 else 1)
-        return combine(parallel_map(travel, enumerate(spawn(plan.seed, runs))))
+        def travel(run: int) -> Trip:
+            own = run % len(self.chains)
+            chain = resumed(own, seeds[run])
+            trip = round_trip(chain, Reference.around(sites, own, chain.curvature), betas)
+            progress.advance()
+            return trip
+
+        pilot_seed, *seeds = spawn(plan.seed, 1 + max(plan.chains, 2) * (3 if self.network.size <= 32 else 1))
+        betas = schedule(resumed(0, pilot_seed), _sweeps(_ANNEALING, self.network, plan, least=60))
+        sites = np.array([chain.trace[:, 1:] for chain in self.chains])
+        with Progress(len(seeds), "evidence") as progress:
+            return combine(parallel_map(travel, range(len(seeds))))
 
     def layout(self) -> Layout:
         rows, nodes = dict(self.formula.position), slice(self.network.size)

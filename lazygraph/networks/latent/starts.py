@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from lazygraph.networks.latent.chain import Chain, Reference, Snapshot
+from lazygraph.networks.latent.chain import Chain, Snapshot
 from lazygraph.networks.network import Network
 from lazygraph.networks.spectral import Spectrum, directions
 
@@ -40,8 +40,7 @@ def _start_from(chain: Chain, layout: np.ndarray | None, sweeps: int) -> None:
 
 
 def _anneal(chain: Chain, lowest: float, sweeps: int) -> None:
-    count = len(chain.parameters)
-    chain.temper(np.geomspace(lowest, 1, sweeps), Reference(np.zeros(count), np.eye(count)), 0.2, joint=False)
+    chain.temper(np.geomspace(lowest, 1, sweeps), adapt=0.2)
 
 
 def _settle(chain: Chain, sweeps: int) -> np.ndarray:

@@ -8,8 +8,9 @@ from scipy.special import gammaln, logsumexp
 
 from lazygraph.networks.arithmetic import stream
 from lazygraph.networks.network import Network
-from lazygraph.networks.partitions.counts import Counts, Links, factors
-from lazygraph.networks.partitions.moves import sweep
+from lazygraph.networks.partitions.counts import INSIDE, Counts, Links, factors
+from lazygraph.networks.partitions.draw import Draw
+from lazygraph.networks.partitions.sweep import sweep
 from lazygraph.support.parallel import checkpoint
 from lazygraph.support.seeds import Seed
 
@@ -34,10 +35,9 @@ class BlockModel:
         """A partition into k blocks has prior probability exp(log_v[k]) × the product of their size!."""
         n, most = self.network.size, len(self.block_odds)
         total, occupied = np.arange(1, most + 1), np.arange(min(n, most) + 2)[:, None]
-        log_factorial = gammaln(np.arange(most + 1) + 1)
-        terms = np.log(self.block_odds) + gammaln(total) - gammaln(total + n) + log_factorial[total]
-        spare = total - occupied
-        return np.logaddexp.reduce(np.where(spare >= 0, terms - log_factorial[abs(spare)], -np.inf), axis=1)
+        terms = np.log(self.block_odds) + gammaln(total) - gammaln(total + n) + gammaln(total + 1)
+        spare = np.r_[np.inf, gammaln(np.arange(most + 1) + 1)][np.maximum(total - occupied + 1, 0)]
+        return logsumexp(terms - spare, axis=1)
 
     @cached_property
     def wiring(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,13 +87,33 @@ class Chain:
         )
         self.free = np.ones(n + len(ends), bool)
         self._work = np.zeros((4, n + 2), np.int64)
-        # Where most edges leave their block, a neighbour's block is a poor guess.
-        self._stray = 0.1 if between.trace() > 0.25 * between.sum() else 0.7
+        self.tune()
         for part in range(3):
             self.factor(part, self.sites[part : part + 1])
 
+    def tune(self) -> None:
+        """Suit the proposals to the present state. For warm-up only."""
+        # Where most edges leave their block, a neighbour's block is a poor guess.
+        assortative = self.counts.links.trace() > 0.25 * self.links.number.sum()
+        self._stray = 0.7 if not assortative else 0.4 if self.model.network.size <= 600 else 0.1
+
     def snapshot(self) -> Snapshot:
         return Snapshot(self.counts.label.copy(), self.links.number.astype(np.float32), self.sites.copy())
+
+    def draw(self) -> Draw:
+        counts, used = self.counts, self.counts.used[0]
+        degree, links = self.links.degree.astype(np.float32), counts.links[:used, :used].astype(np.float32)
+        return Draw(counts.label.astype(np.int16), degree, links, counts.hyper.copy())
+
+    def set_links_inside(self, edges: np.ndarray, number: np.ndarray) -> None:
+        """Set the number of links on some edges or loops, each of which lies inside a block."""
+        change, ends, counts = number - self.links.number[edges], self.links.ends[edges], self.counts
+        self.links.number[edges] = number
+        self.links.degree[:] += np.bincount(ends.ravel(), np.repeat(change, 2), len(counts.label))
+        added = np.bincount(counts.label[ends[:, 0]], change)
+        counts.degree[: len(added)] += 2 * added
+        counts.links[np.diag_indices(len(added))] += added
+        self.factor(INSIDE, np.empty((0, 2)))  # Its site may have moved too.
 
     def factor(self, part: int, points: np.ndarray) -> np.ndarray:
         """One factor of the log likelihood at each of several pairs of sites."""
@@ -110,7 +130,7 @@ class Chain:
         asked: np.ndarray = _NOTHING,
         chance: np.ndarray = _NOTHING,
     ) -> np.ndarray:
-        """Sweep, with `attempts` merges or splits each time. Return the trace that `moves.sweep` describes."""
+        """Sweep, with `attempts` merges or splits each time. Return the trace that `sweep` describes."""
         trace = np.empty((sweeps, 8))
         length = max(_STEPS_PER_CALL // len(self.free), 3)
         for start in range(0, sweeps, length):

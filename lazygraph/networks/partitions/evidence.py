@@ -5,7 +5,6 @@ few at a time, and each one's probability of having its first value is averaged 
 """
 
 import numpy as np
-from scipy.special import logsumexp
 
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.partitions.chain import Chain
@@ -30,7 +29,12 @@ def release(chain: Chain, stages: int, sweeps: int, rng: np.random.Generator) ->
 
 
 def combine(runs: list[tuple[float, float]]) -> Evidence:
-    """The mean of several runs. Its error covers their scatter, and the lag that their drift reveals."""
+    """The mean of several runs, corrected for lag. Its error covers their scatter and half the correction.
+
+    A freed item remembers its first value for a while, which lowers the estimate. Where that bias falls as
+    the root of the sweeps, as it does on real networks, it is about equal to the drift.
+    """
     estimates, drifts = np.array(runs).T
-    error = np.sqrt(estimates.var(ddof=1) / len(runs) + drifts.mean() ** 2)
-    return Evidence(float(logsumexp(estimates) - np.log(len(runs))), float(error))
+    corrected = estimates + drifts
+    error = np.sqrt(corrected.var(ddof=1) / len(runs) + (drifts.mean() / 2) ** 2)
+    return Evidence(float(corrected.mean()), float(error))

@@ -9,51 +9,16 @@ from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.alignment import consensus_blocks
 from lazygraph.networks.network import Network
 from lazygraph.networks.partitions.chain import BlockModel, Chain, Snapshot
-from lazygraph.networks.partitions.counts import BETWEEN, INSIDE, POPULARITY
+from lazygraph.networks.partitions.dense import rescale_dense_blocks
+from lazygraph.networks.partitions.draw import Draw
 from lazygraph.networks.partitions.evidence import combine, release
 from lazygraph.networks.posterior import Layout, Plan, Posterior
 from lazygraph.networks.spectral import clusters, directions, spectrum
 from lazygraph.support.parallel import checkpoint, parallel_map
+from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
 
 _PAIR_DRAWS = 200_000_000  # A request for many pairs' probabilities is averaged over fewer draws.
-
-
-@dataclass(frozen=True, eq=False)
-class Draw:
-    """A partition, with what the posterior of the rates and popularities needs."""
-
-    label: np.ndarray
-    degree: np.ndarray
-    links: np.ndarray
-    hyper: np.ndarray
-
-    def rates(self) -> tuple[np.ndarray, np.ndarray]:
-        """The shape and rate of each pair of blocks' gamma posterior."""
-        size = np.bincount(self.label)
-        inside = np.eye(len(size), dtype=bool)
-        shape, rate = (np.where(inside, self.hyper[INSIDE, k], self.hyper[BETWEEN, k]) for k in range(2))
-        return shape + self.links, rate + np.outer(size, size) / (1 + inside)
-
-    def popularity(self, rng: np.random.Generator | None = None) -> np.ndarray:
-        """A draw of each node's popularity, or without `rng` its mean."""
-        if not self.hyper[POPULARITY, 0]:
-            return np.ones(len(self.label))
-        weight = self.hyper[POPULARITY, 0] + self.degree
-        weight = weight if rng is None else rng.gamma(weight) + 1e-300
-        return weight * (np.bincount(self.label) / np.bincount(self.label, weight))[self.label]
-
-    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """E[1 − exp(−λ)], taking λ = θᵢ θⱼ ω as a gamma variable with the right mean and variance."""
-        shape, rate = self.rates()
-        pair = self.label[sources].astype(np.int64) * len(shape) + self.label[targets]
-        mean, moment = (shape / rate).ravel()[pair], (1 + 1 / shape).ravel()[pair]  # E[λ²] / E[λ]²
-        if a := self.hyper[POPULARITY, 0]:
-            weight, theta = a + self.degree, self.popularity()
-            own = (1 + 1 / weight) / (1 + 1 / np.bincount(self.label, weight))[self.label]
-            mean *= theta[sources] * theta[targets]
-            moment *= own[sources] * own[targets]
-        return -np.expm1(-np.log1p(mean * (moment - 1)) / (moment - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,40 +35,44 @@ def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
     network, most = model.network, len(model.log_v) - 2
     spectral_seed, *seeds = spawn(plan.seed, 1 + plan.chains)
     signal = spectrum(network, generator(spectral_seed)).signal if most > 1 else np.ones((network.size, 1))
-    sweeps = max(int(plan.effort * np.clip(4e5 / len(model.wiring[2]), 60, 360)), 24)
+    sweeps = max(int(plan.effort * np.clip(8e5 / len(model.wiring[2]), 60, 1200)), 24)
     thin = 3 * -(-sweeps // 300)
 
     def draw(seed: Seed) -> _Draws:
-        chain = _warmed(model, signal, sweeps, seed)
+        numpy_seed, kernel_seed = spawn(seed, 2)
+        rng = generator(numpy_seed)
+        chain = _warmed(model, signal, sweeps, kernel_seed, rng)
         traces, draws = [], []
         for _ in range(sweeps // thin):
             traces.append(chain.run(thin, attempts=2 * (most > 1)))
-            counts, used = chain.counts, chain.counts.used[0]
-            links = counts.links[:used, :used].astype(np.float32)
-            degree = chain.links.degree.astype(np.float32)
-            draws.append(Draw(counts.label.astype(np.int16), degree, links, counts.hyper.copy()))
+            rescale_dense_blocks(chain, rng)
+            draws.append(chain.draw())
+            progress.advance()
         return _Draws(np.concatenate(traces), draws, chain.snapshot())
 
-    return BlockPosterior(model, parallel_map(draw, seeds))
+    with Progress(len(seeds) * (sweeps // thin), "sampling blocks") as progress:
+        return BlockPosterior(model, parallel_map(draw, seeds))
 
 
-def _warmed(model: BlockModel, signal: np.ndarray, sweeps: int, seed: Seed) -> Chain:
-    """A chain started from a few too many spectral clusters, since merging is easier than splitting."""
-    numpy_seed, kernel_seed = spawn(seed, 2)
-    rng, n, edges = generator(numpy_seed), model.network.size, len(model.network.edges)
+def _warmed(
+    model: BlockModel, signal: np.ndarray, sweeps: int, seed: Seed, rng: np.random.Generator
+) -> Chain:
+    """A chain started from spectral clusters, and rid of those that are copies of each other."""
+    n, edges = model.network.size, len(model.network.edges)
     label, count = np.zeros(n, int), signal.shape[1]
     if count > 1:
-        count = min(count + int(rng.integers(count // 4 + 2)), len(model.log_v) - 2)
         label = clusters(directions(signal, rng), count, rng)
     start = Snapshot(label, np.r_[np.ones(edges), np.zeros(n)], np.zeros((3, 2)))
-    chain = Chain(model, start, kernel_seed)
+    chain = Chain(model, start, seed)
     for part in range(3):  # The hyperparameters start at the best of a few guesses.
         guesses = np.clip(rng.standard_normal((40 if part else 8, 2)) * 1.5, -4, 4)
         chain.sites[part] = guesses[chain.factor(part, guesses).argmax()]
         chain.factor(part, guesses[:0])
-    for _ in range(4):
-        chain.run(sweeps // 8, attempts=3)
+    for share in (0, 1, 2, 4):
+        chain.run(2 + sweeps * share // 16, attempts=3)
         chain.run(1, attempts=8 * int(chain.counts.used[0]), greedy=True)
+        rescale_dense_blocks(chain, rng)
+        chain.tune()
     chain.run(sweeps // 4, attempts=3)
     return chain
 
@@ -150,18 +119,21 @@ class BlockPosterior(Posterior):
 
     def evidence(self, plan: Plan) -> Evidence:
         items = len(self.model.wiring[2])
-        total = plan.effort * np.clip(2e6 / items, 240, 20_000)
-        stages = int(min(np.sqrt(total) * 2, items + self.network.size))
+        total = plan.effort * np.clip(3e6 / items, 240, 6_000)
+        stages = int(min(np.sqrt(total) * 1.5, items + self.network.size))
         sweeps = max(int(total / stages), 6)
 
         def estimate(job: tuple[int, Seed]) -> tuple[float, float]:
             numpy_seed, kernel_seed = spawn(job[1], 2)
             chain = Chain(self.model, self.chains[job[0] % len(self.chains)].last, kernel_seed)
             chain.run(sweeps, attempts=2)
-            return release(chain, stages, sweeps, generator(numpy_seed))
+            result = release(chain, stages, sweeps, generator(numpy_seed))
+            progress.advance()
+            return result
 
         runs = max(plan.chains, 2) * (2 if items < 300 else 1)
-        return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
+        with Progress(runs, "evidence") as progress:
+            return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
 
     def layout(self) -> Layout:
         popularity = np.mean([draw.popularity() for draw in self._some_draws], axis=0)
