@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from gnisi.analysis.fitting import announce, fit_table
+from gnisi.analysis.measurement import ERROR_MARGIN, Measurement
 from gnisi.analysis.pairs import pair_frame, pair_graph
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.result import TableFit
@@ -30,10 +31,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-# The errors assume normal tails and a true pairwise model. Real tables have neither, and without this
-# margin their random halves differ about as often as the stated rate, sometimes more.
-ERROR_MARGIN = 1.1
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupComparison:
@@ -47,14 +44,15 @@ class GroupComparison:
     first: TableFit
     second: TableFit
     table: SpinTable
+    measurements: tuple[Measurement, Measurement]
 
     @cached_property
     def difference(self) -> np.ndarray:
-        return self.first.unshrunk - self.second.unshrunk
+        return self.measurements[0].couplings - self.measurements[1].couplings
 
     @cached_property
     def standard_error(self) -> np.ndarray:
-        return ERROR_MARGIN * np.hypot(self.first.standard_error, self.second.standard_error)
+        return np.hypot(self.measurements[0].errors, self.measurements[1].errors)
 
     @cached_property
     def q_value(self) -> np.ndarray:
@@ -97,9 +95,9 @@ class GroupComparison:
                 "There is too little data to tell whether the groups differ.", (sizes, precision), True
             )
         if error > 2 * LARGEST_ERROR:
-            headline = f"No pair can be shown to differ {rate}, but only a large difference would show."
+            headline = "No pair can be shown to differ, but only a large difference would show."
             return Verdict(headline, (sizes, precision), wary=True)
-        return Verdict(f"No pair differs between the groups, {rate}.", (sizes, precision))
+        return Verdict(f"No pair can be shown to differ, {rate}.", (sizes, precision))
 
     def plot(
         self, kind: str = "network", ax: "Axes | None" = None, *, fdr: float = 0.05, level: float = 0.9
@@ -135,8 +133,8 @@ class GroupComparison:
             "lower": self.difference - half,
             "upper": self.difference + half,
             "q_value": self.q_value,
-            "first": self.first.unshrunk,
-            "second": self.second.unshrunk,
+            "first": self.measurements[0].couplings,
+            "second": self.measurements[1].couplings,
         }
 
 
@@ -182,4 +180,5 @@ def read_groups(data: Any, other: Any, by: str | None, groups: Any, options: Opt
 
 def compare_groups(both: TwoGroups, settings: Settings) -> GroupComparison:
     first, second = parallel_map(partial(fit_table, settings=settings), [both.part(True), both.part(False)])
-    return GroupComparison(both.labels, first, second, both.table)
+    measurements = Measurement.of(first, first.table.spins), Measurement.of(second, second.table.spins)
+    return GroupComparison(both.labels, first, second, both.table, measurements)

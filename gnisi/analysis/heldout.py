@@ -52,6 +52,7 @@ class Check:
     rows: int
     scores: dict[str, Score]
     statistics: tuple[Statistic, ...]
+    statistics_rows: int
     converged: bool
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -88,7 +89,7 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
         every = count < 500 and variables <= 40
         folds = [fold == k for k in range(FOLDS if every else 1)]
         design = "each fifth of the rows in turn" if every else "a random fifth of the rows"
-        design += ", in stretches of time" if serial else ""
+        design += ", in stretches of consecutive rows" if serial else ""
 
     jobs = [(held, name) for held in folds for name in MODELS]
     with Progress(len(jobs), "held-out check") as progress:
@@ -120,6 +121,7 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
         rows=len(rows),
         scores={name: _score(name, by_row[name], by_row[FITTED], units) for name in MODELS},
         statistics=statistics,
+        statistics_rows=len(scored[0]),
         converged=draws[FITTED][1],
     )
 

@@ -49,7 +49,8 @@ def compare_statistics(
     rng, size = generator(seed), held.shape[1]
     fewest = min(len(fitted), *map(len, draws.values()))
     # Where the draws are fewer than the fitted rows, they add noise of their own.
-    slack = math.sqrt((1 / len(held) + 1 / fewest) / (1 / len(held) + 1 / len(fitted)))
+    leeway = math.sqrt((1 / len(held) + 1 / fewest) / (1 / len(held) + 1 / len(fitted)))
+    leeway *= 1.1 + 1.5 / math.sqrt(size)  # An error averaged over more variables varies less.
     found = []
     for order, name in enumerate(MOMENTS[:size], 1):
         at = _tuples(size, order, rng)
@@ -62,7 +63,7 @@ def compare_statistics(
             noise = _distance(name, observed, reference)
             # With a handful of moments, the fitted rows can agree with the held-out ones by luck.
             chance = 2 / math.sqrt(len(held) * len(observed))
-            tolerance = max(1.5 * slack * noise, 0.1 * _distance(name, observed, 0 * observed), chance)
+            tolerance = max(leeway * noise, 0.1 * _distance(name, observed, 0 * observed), chance)
             models = {model: values[seen] for model, values in zip(draws, predicted, strict=True)}
             found.append(Statistic(name, observed, reference, models, tolerance))
 

@@ -72,8 +72,8 @@ def typical_error(fit: Fit) -> float:
 def blur(error: float, what: str) -> str:
     """How little is known, given a typical standard error."""
     if error > 1:
-        return f"a typical {what} cannot be estimated at all"
-    return f"a typical {what} is known only to within ±{2 * error:.2g}"
+        return f"the data say next to nothing about a typical {what}"
+    return f"the data fix a typical {what} only to within ±{2 * error:.2g}"
 
 
 def percent(share: float) -> str:
@@ -95,11 +95,10 @@ def _evidence(check: Check) -> tuple[str, ...]:
     good = [s.name for s in check.statistics if s.reproduced_by(FITTED)]
     bad = [s.name for s in check.statistics if not s.reproduced_by(FITTED)]
     if good:
-        sentences.append(
-            f"It reproduces their {_joined(good)}" + (f", but not their {_joined(bad)}." if bad else ".")
-        )
+        but = f", but not their {_joined(bad)}" if bad else ""
+        sentences.append(f"Within sampling error it matches their {_joined(good)}{but}.")
     else:
-        sentences.append(f"It does not reproduce their {_joined(bad)}.")
+        sentences.append(f"It does not match their {_joined(bad)}.")
     if not check.converged:
         sentences.append("The sampler had not settled on this model, so that comparison is rough.")
     return tuple(sentences)

@@ -11,6 +11,7 @@ from lazygraph.plots.figures import DIVERGING, FAINT, GREY, NEGATIVE, POSITIVE, 
 
 _SMALLEST_TYPE = 5.5  # In points.
 _MOST_WRITTEN_CELLS = 12
+_LONGEST_NAME = 26
 
 
 def clustered_order(matrix: np.ndarray) -> np.ndarray:
@@ -24,15 +25,21 @@ def clustered_order(matrix: np.ndarray) -> np.ndarray:
     return hierarchy.leaves_list(tree)
 
 
-def heatmap(matrix: np.ndarray, names: Sequence[str], label: str, ax: Axes | None = None) -> Axes:
-    """A signed symmetric matrix, clustered. Where names do not all fit, the strongest variables are named."""
+def heatmap(
+    matrix: np.ndarray, names: Sequence[str], label: str, ax: Axes | None = None, least: float = 0.1
+) -> Axes:
+    """A signed symmetric matrix, clustered. Where names do not all fit, the strongest variables are named.
+
+    The colours reach at `least` this far, so that noise stays pale.
+    """
     size, order = len(names), clustered_order(matrix)
-    side = float(np.clip(4.4 + 0.06 * size, 5.5, 9.5))
+    longest = min(max(map(len, names)), _LONGEST_NAME)
+    side = float(np.clip(3.9 + 0.06 * size, 4.8, 9)) + 0.07 * longest
     ax = new_axes(ax, side + 1, side)
     shown = matrix[np.ix_(order, order)]
     sizes = np.sort(np.abs(matrix[np.triu_indices(size, 1)]))
     # In a large matrix a few extreme entries would wash out the rest, so they share the darkest colour.
-    limit = max(sizes[-1 - (size // 10 if size > 30 else 0)], 0.1)
+    limit = max(sizes[-1 - (size // 10 if size > 30 else 0)], least)
     colours = DIVERGING.with_extremes(bad=FAINT)
     image = ax.imshow(
         np.ma.array(shown, mask=np.eye(size, dtype=bool)),
@@ -50,7 +57,7 @@ def heatmap(matrix: np.ndarray, names: Sequence[str], label: str, ax: Axes | Non
 
     room = min(ax.bbox.size) * 72 / ax.figure.dpi / size  # Points a row.
     at = _spread(np.abs(shown).sum(axis=1), int(np.ceil(_SMALLEST_TYPE / room)))
-    labels = [plain(names[k], longest=26) for k in order[at]]
+    labels = [plain(names[k], longest=_LONGEST_NAME) for k in order[at]]
     fontsize = float(np.clip(0.95 * room, _SMALLEST_TYPE, 10))
     ax.set_xticks(at, labels, rotation=90, fontsize=fontsize)
     ax.set_yticks(at, labels, fontsize=fontsize)
@@ -72,13 +79,13 @@ def heatmap(matrix: np.ndarray, names: Sequence[str], label: str, ax: Axes | Non
 
 def intervals(labels: Sequence[str], values: np.ndarray, axis: str, ax: Axes | None = None) -> Axes:
     """One row a label, from the top down. `values` has the columns estimate, lower and upper."""
-    ax = new_axes(ax, 7, 0.9 + 0.2 * len(labels))
+    ax = new_axes(ax, 7, 1.1 + 0.2 * len(labels))
     rows, (estimate, lower, upper) = np.arange(len(labels)), values.T
     colours = np.where(estimate < 0, NEGATIVE, POSITIVE).tolist()
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.hlines(rows, lower, upper, colours, linewidth=1.6)
     ax.scatter(estimate, rows, 22, colours, zorder=3)
-    ax.set_yticks(rows, [plain(label) for label in labels], fontsize=8.5)
+    ax.set_yticks(rows, [plain(label, longest=56) for label in labels], fontsize=8.5)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_xlabel(plain(axis), fontsize=9)
     ax.grid(axis="y", color=FAINT, linewidth=0.4)

@@ -13,11 +13,11 @@ from matplotlib.axes import Axes
 from gnisi.analysis.cuts import other_cuts
 from gnisi.analysis.heldout import FITTED, Check
 from gnisi.analysis.result import TableFit
-from gnisi.analysis.verdict import Verdict, judge, percent
+from gnisi.analysis.verdict import Verdict, judge, percent, typical_error
 from gnisi.report import charts, check_charts, outputs
 from gnisi.report.methods import fit_methods
+from gnisi.report.placement import Placement
 from lazygraph.files.export import write_network
-from lazygraph.plots.drawing import network
 from lazygraph.plots.figures import embed
 from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike, output_folder
@@ -119,6 +119,10 @@ class FitReport:
         return self.fit.to_networkx(self.fdr, self.level)
 
     @cached_property
+    def _placement(self) -> Placement:
+        return Placement.of(self.fit.names, self.fit.model.couplings * self.fit.selected(self.fdr))
+
+    @cached_property
     def _strongest(self) -> pd.DataFrame:
         """The strongest edges or, where none was found, the pairs with the largest estimates."""
         found = self.fit.selected(self.fdr)[np.triu_indices(len(self.fit.names), 1)]
@@ -134,16 +138,18 @@ class FitReport:
             fit=self.fit,
             table=self.fit.table,
             edges=len(edges),
+            undrawn=len(self.fit.names) - len(self._placement.names),
             negative=sum(coupling < 0 for coupling in edges),
             strongest=self._strongest.to_dict("records"),
             **context,
         )
 
     def _network(self, ax: Axes | None) -> Axes:
-        return network(self._graph, ax, signed="coupling")
+        return self._placement.draw(self._graph, "coupling", ax)
 
     def _heatmap(self, ax: Axes | None) -> Axes:
-        return charts.heatmap(self.fit.model.couplings, self.fit.names, "Coupling J (spins ±1)", ax)
+        noise = float(np.clip(2 * typical_error(self.fit), 0.1, 1))
+        return charts.heatmap(self.fit.model.couplings, self.fit.names, "Coupling J (spins ±1)", ax, noise)
 
     def _edges(self, ax: Axes | None) -> Axes:
         values = self._strongest[["coupling", "lower", "upper"]].to_numpy()

@@ -15,10 +15,10 @@ from gnisi.analysis.verdict import Verdict, percent
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.report import charts, outputs
 from gnisi.report.methods import group_methods
+from gnisi.report.placement import Placement
 from lazygraph.files.export import write_network
-from lazygraph.plots.drawing import network
-from lazygraph.plots.figures import embed, new_axes, plain
-from lazygraph.plots.layout import layout
+from lazygraph.plots.figures import embed, new_figure, plain
+from lazygraph.support.wording import shortened
 from lazygraph.support.writing import PathLike, output_folder
 
 
@@ -102,15 +102,15 @@ class GroupReport:
         return pairs.iloc[np.argsort(-np.abs(to_pairs(self._scores)), kind="stable")[:count]]
 
     @cached_property
-    def _positions(self) -> np.ndarray:
+    def _placement(self) -> Placement:
         """One layout for all three networks, from every pair that any of them draws."""
         c = self.comparison
         drawn = c.first.selected(self.fdr) | c.second.selected(self.fdr) | c.selected(self.fdr)
-        return layout(len(drawn), np.argwhere(np.triu(drawn, 1)))
+        return Placement.of(c.table.names, drawn * np.maximum(c.first.unshrunk, c.second.unshrunk))
 
     @property
     def _signed(self) -> str:
-        return " − ".join(label[:30] for label in self.comparison.labels)
+        return " − ".join(shortened(label, 30) for label in self.comparison.labels)
 
     def _page(self, template: str, **context: Any) -> str:
         return outputs.page(
@@ -126,20 +126,20 @@ class GroupReport:
         )
 
     def _network(self, ax: Axes | None) -> Axes:
-        ax = network(self._graph, ax, positions=self._positions, signed="difference")
+        ax = self._placement.draw(self._graph, "difference", ax or _fixed_axes())
         ax.set_title(plain(self._signed), fontsize=11)
         return ax
 
     def _group(self, index: int, ax: Axes | None) -> Axes:
         graph = (self.comparison.first, self.comparison.second)[index].to_networkx(self.fdr)
-        ax = network(graph, new_axes(ax, 5.6, 5.2), positions=self._positions, signed="coupling")
+        ax = self._placement.draw(graph, "coupling", ax or _fixed_axes())
         ax.set_title(plain(self.comparison.labels[index], longest=50), fontsize=11)
         return ax
 
     def _heatmap(self, ax: Axes | None) -> Axes:
         # Raw differences are largest where least is known, so the map shows them in standard errors.
         return charts.heatmap(
-            self._scores, self.comparison.table.names, f"{self._signed}, in standard errors", ax
+            self._scores, self.comparison.table.names, f"{self._signed}, in standard errors", ax, 4.5
         )
 
     def _edges(self, ax: Axes | None) -> Axes:
@@ -148,3 +148,10 @@ class GroupReport:
         ax = charts.intervals(outputs.pair_labels(self._clearest), values, axis, ax)
         ax.set_title(plain(self._signed), fontsize=9)
         return ax
+
+
+def _fixed_axes() -> Axes:
+    """Axes that labels cannot resize, so that every network of a comparison has the same scale."""
+    figure = new_figure(7.2, 6.2)
+    figure.set_layout_engine("none")
+    return figure.add_axes((0.12, 0.02, 0.76, 0.9))

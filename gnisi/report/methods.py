@@ -2,8 +2,9 @@
 
 from importlib.metadata import version
 
-from gnisi.analysis.groups import ERROR_MARGIN, GroupComparison
+from gnisi.analysis.groups import GroupComparison
 from gnisi.analysis.heldout import Check
+from gnisi.analysis.measurement import ERROR_MARGIN
 from gnisi.analysis.result import TableFit
 from gnisi.analysis.verdict import percent
 from gnisi.report.outputs import CONVENTION

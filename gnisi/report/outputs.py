@@ -43,7 +43,7 @@ def choose(kind: str, choices: Mapping[str, T]) -> T:
 
 def pair_labels(pairs: pd.DataFrame) -> list[str]:
     return [
-        f"{shortened(a, 30)} – {shortened(b, 30)}" for a, b in zip(pairs.source, pairs.target, strict=True)
+        f"{shortened(a, 26)} – {shortened(b, 26)}" for a, b in zip(pairs.source, pairs.target, strict=True)
     ]
 
 

@@ -118,7 +118,8 @@ class Column:
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> Self:
         """Several columns end to end, under the first one's name."""
-        codes, numbers, texts, start = [], [], {}, 0
+        codes, numbers, start = [], [], 0
+        texts: dict[int, str] = {}
         for part in parts:
             codes.append(np.where(part.codes < 0, -1, part.codes.astype(int) + start))
             numbers += [part.numbers, np.full(len(part.words), np.nan)]

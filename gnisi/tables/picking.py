@@ -3,7 +3,7 @@
 import difflib
 import fnmatch
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from gnisi.tables.table import Table, clean_names
 from lazygraph.files.text import read_text
@@ -11,12 +11,14 @@ from lazygraph.support.errors import InputError
 from lazygraph.support.wording import listed
 
 
-def pick(table: Table, wanted: Iterable[str], option: str) -> dict[int, bool]:
+def pick(table: Table, wanted: Sequence[str], option: str) -> dict[int, bool]:
     """The positions that `wanted` matches, in the order asked for, each with whether it was named in full.
 
     An item is a name; `@file`, with one name a line; names joined by commas; or a pattern such as `MRP*`.
     A variable's own name always wins, so `a,b` and `x[1]` can be picked too.
     """
+    if not wanted:
+        return {}
     positions: dict[str, list[int]] = {}
     for k, name in enumerate(table.names):
         positions.setdefault(name, []).append(k)

@@ -125,9 +125,9 @@ def split_rows(text: str, source: str, separator: str | None = None) -> Rows:
     >>> rows.titles, list(rows), rows.lines
     (('Survey of 2020',), [['name', 'score'], ['a;b', '1,5']], [3, 4])
     """
-    if text.count("\n") > MOST_LINES:
+    lines = text.split("\n", MOST_LINES)
+    if len(lines) > MOST_LINES:
         raise InputError(f"{source} has more than {MOST_LINES:,} lines, the limit: save a part of it")
-    lines = text.split("\n")
     if max(map(len, lines)) > LONGEST_LINE:
         raise InputError(f"{source} has a line of more than {LONGEST_LINE:,} characters, the limit")
     if declared := re.fullmatch(r'"?sep=([^"])"?\s*', lines[0]):  # Excel's way to name the separator.

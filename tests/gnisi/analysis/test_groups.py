@@ -26,6 +26,17 @@ def test_parts_of_one_group_seldom_differ_whatever_their_sizes_and_fields():
     assert np.mean(found) <= 0.05
 
 
+@pytest.mark.parametrize(("rows", "both", "alone"), [(600, 2, 4), (60, 1, 1)])
+def test_a_chance_coincidence_in_a_small_group_is_no_difference(rows, both, alone):
+    events = np.random.default_rng(1).random((10 * rows, 12)) < (both + alone) / rows
+    events[:rows, :2] = False
+    events[: both + alone, 0] = events[alone : both + 2 * alone, 1] = True
+    comparison = gnisi.compare(events[:rows], events[rows:], time_series=False)
+    assert not comparison.selected().any()
+    expected = (both + alone) ** 2 / rows
+    assert comparison.to_pandas()["first"][0] == pytest.approx(np.log(both / expected) / 4, abs=0.3)
+
+
 @pytest.mark.parametrize("change", [0.4, -0.4])
 def test_a_planted_difference_is_found_with_its_sign(change):
     comparison = gnisi.compare(draw(500, 0, change), draw(3000, 1))
@@ -60,7 +71,11 @@ def test_every_way_to_give_the_groups_agrees():
 
 def test_a_shift_in_level_is_no_difference_in_couplings():
     values = RNG.normal(size=(6000, 4)) + RNG.normal(size=(6000, 1))
-    assert gnisi.compare(values[:3000], values[3000:] + 2).verdict().headline.startswith("No pair differs")
+    assert (
+        gnisi.compare(values[:3000], values[3000:] + 2)
+        .verdict()
+        .headline.startswith("No pair can be shown to differ, at")
+    )
 
 
 def test_small_groups_are_too_little_data():

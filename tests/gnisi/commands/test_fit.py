@@ -50,10 +50,10 @@ def test_names_stay_text(table, out):
     assert list(nx.read_graphml(out / "network.graphml")) == NAMES
     assert list(gnisi.IsingModel.load(out / "model.json").names) == NAMES
     assert 'label="<b>"' in (out / "network.dot").read_text()
-    # Typeset as mathematics, $x$ would be drawn without its dollar signs.
-    assert (
-        "DejaVuSans-24" in (out / "heatmap.svg").read_text() or "dollar" in (out / "heatmap.svg").read_text()
-    )
+    for figure in ["heatmap", "edges", "strengths"]:
+        drawing = (out / f"{figure}.svg").read_text(encoding="utf-8")
+        assert "$x" in drawing.replace("\\", "")
+        assert "Oblique" not in drawing  # The font in which matplotlib sets mathematics.
     for page in [(out / "report.html").read_text(encoding="utf-8"), gnisi.fit(table)._repr_html_()]:
         assert set(NAMES) <= set(map(html.unescape, re.findall("<td>([^<]*)</td>", page)))
 

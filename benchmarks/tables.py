@@ -1,0 +1,121 @@
+"""Reading tables beside pandas, the whole `gnisi fit` command, and how often groups are found to differ."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import gnisi
+from benchmarks.harness import Row, seconds
+
+GENES, SAMPLES, PICKED = 20_000, 1_500, 50
+SPLITS = 50  # Of each table.
+
+_cpu_seconds = partial(seconds, repeats=2, clock=time.process_time)
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _expression(folder)
+        yield from _survey(folder)
+        if data:
+            table = data / "tables" / "ccle_mito65_samples_in_rows.csv"
+            yield Row(
+                "`gnisi fit` on 65 genes, report included",
+                "s",
+                seconds(partial(_command, 0, table, folder), 2),
+            )
+    yield _planted()
+    if data:
+        yield from _groups(data / "tables")
+
+
+def _expression(folder: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 2, 100_000).round(5).astype(str).tolist()
+    genes, samples = [f"G{k}" for k in range(GENES)], [f"S{k}" for k in range(SAMPLES)]
+    picked = genes[:: GENES // PICKED]
+    for where, rows, columns in (("rows", genes, samples), ("columns", samples, genes)):
+        path = folder / f"genes_in_{where}.csv"
+        with open(path, "w") as file:
+            print("name", *columns, sep=",", file=file)
+            for row, start in zip(
+                rows, rng.integers(len(values) - len(columns), size=len(rows)), strict=True
+            ):
+                print(row, ",".join(values[start : start + len(columns)]), sep=",", file=file)
+        ours = _cpu_seconds(
+            partial(gnisi.read_table, path, columns=picked, variables_in_rows=where == "rows")
+        )
+        theirs = _cpu_seconds(partial(pd.read_csv, path, index_col=0), repeats=1)
+        yield Row(
+            f"Pick {PICKED} of {GENES:,} genes × {SAMPLES:,}, genes in {where}",
+            "CPU s",
+            ours,
+            "pandas",
+            theirs,
+        )
+    refusal = partial(_command, 1, folder / "genes_in_rows.csv", folder, "--variables-in-rows")
+    yield Row(f"`gnisi fit` refuses all {GENES:,} genes", "s", seconds(refusal, 1))
+
+
+def _survey(folder: Path) -> Iterator[Row]:
+    """Like for like: the peer too must end with spins."""
+    path = folder / "survey.csv"
+    answers = np.random.default_rng(0).choice(["y", "n", "?"], (200_000, 50), p=[0.48, 0.48, 0.04])
+    path.write_text("\n".join(map(",".join, [[f"q{k}" for k in range(50)], *answers.tolist()])))
+
+    def with_pandas() -> np.ndarray:
+        frame = pd.read_csv(path)
+        return (frame == "y").to_numpy(np.int8) - (frame == "n").to_numpy(np.int8)
+
+    ours, theirs = _cpu_seconds(partial(gnisi.read_table, path)), _cpu_seconds(with_pandas)
+    yield Row("Read and code 200,000 × 50 y/n answers", "CPU s", ours, "pandas", theirs)
+
+
+def _groups(tables: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    sources = {
+        "House": gnisi.read_table(tables / "house-votes-84.data"),
+        "Supreme Court": gnisi.read_table(tables / "scotus_rehnquist.csv"),
+        "Wenchuan": gnisi.read_table(tables / "wenchuan_ptsd.csv", threshold=2),
+        "NLTCS": gnisi.read_table(tables / "nltcs.test.data"),
+    }
+    for share, split in ((0.5, "halves"), (0.15, "parts of 15% and 85%")):
+        differ = []
+        for table in sources.values():
+            rows = table.to_pandas().to_numpy()
+            for _ in range(SPLITS):
+                first, second = np.split(rng.permutation(rows), [int(share * len(rows))])
+                differ.append(gnisi.compare(first, second).selected().any())
+        task = f"Random {split} that differ ({', '.join(sources)}; {len(differ)} splits)"
+        yield Row(task, "%", 100 * float(np.mean(differ)))
+
+
+def _planted() -> Row:
+    rng, found = np.random.default_rng(0), []
+    for seed in range(SPLITS):
+        couplings = np.triu(rng.normal(0, 0.3, (15, 15)) * (rng.random((15, 15)) < 0.25), 1)
+        changed, sign = couplings.copy(), rng.choice([-1, 1])
+        changed[0, 1] += 0.4 * sign
+        first = gnisi.IsingModel(changed + changed.T).sample(500, seed=2 * seed)
+        comparison = gnisi.compare(
+            first, gnisi.IsingModel(couplings + couplings.T).sample(2000, seed=2 * seed + 1)
+        )
+        found.append(comparison.selected()[0, 1] and comparison.difference[0, 1] * sign > 0)
+    task = "A planted difference of ±0.4 found with its sign (15 variables, 500 and 2,000 rows)"
+    return Row(task, "%", 100 * float(np.mean(found)), higher_is_better=True)
+
+
+def _command(status: int, table: Path, folder: Path, *options: str) -> None:
+    program = "import sys, gnisi.commands; sys.exit(gnisi.commands.main())"
+    command = [sys.executable, "-c", program, "fit", str(table), "--out", str(folder / "out"), *options]
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode != status:
+        raise RuntimeError(f"gnisi fit ended with status {run.returncode}: {run.stderr}")
