@@ -28,6 +28,7 @@ def is_matrix(rows: Rows, source: str, header: bool | None) -> bool:
     values = [number(cell) for row in sample for cell in row if cell.lower() not in MISSING]
     numeric = values.count(None) <= 0.15 * len(values)
     square = len(rows) - above == size
+    # Names that match on both sides settle it, and so does a lone row too wide for an edge.
     if above and beside and square and numeric and _same(rows[0][-size:], _side(rows, above)):
         return True
     if len(rows) == 1 and width > WIDEST_LIST:
@@ -37,13 +38,14 @@ def is_matrix(rows: Rows, source: str, header: bool | None) -> bool:
     if sample and _wordy([cell for row in sample for cell in row[:1]]):  # A second column of names.
         return False
     binary = set(values) <= {0, 1, None}
-    if not square:
+    if not square:  # A broken matrix, unless its first column repeats as an edge list's does.
         repeats = len(set(_side(rows, above))) < len(rows) - above
         return size > 2 and (
             binary or (size > WIDEST_LIST and not (repeats and (beside or len(rows) > 2 * size)))
         )
     if size > WIDEST_LIST or (binary and (size > 2 or not beside)):
         return True
+    # What is left is a square of at most four by four, which only its values can decide.
     if any(len(row) != size for row in sample):
         return False
     cells = np.array([[number(cell) or 0 for cell in row] for row in sample])
@@ -153,7 +155,8 @@ def _names(rows: Rows, source: str, above: int, beside: int) -> tuple[Sequence[H
     if top and side and _counts_up([name.lstrip("VX") for name in top]):  # R's names for unnamed columns.
         top = None
     if top and side and not _counts_up(side):
-        k = next(k for k, name in enumerate(side) if name not in set(top))
+        strays = set(side) - set(top)
+        k = next(k for k, name in enumerate(side) if name in strays)
         raise InputError(
             f"{source}, line {rows.lines[above + k]}: no column is named {brief(side[k])}, as this row is"
         )

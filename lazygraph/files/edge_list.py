@@ -17,7 +17,6 @@ from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 
 MOST_COLUMNS = 200
-LIKELY = 0.5
 WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "frequency", "freq", "n")
 
 _REAL = re.compile(r"\d+(\.\d+(e\+\d\d)?)?")
@@ -79,9 +78,10 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     edge = _edge_rows(table, nodes, pairs, notes)
     numeric = [name for name, cells in others.items() if name.casefold() == "weight" or mostly_numbers(cells)]
     weight = next((name for known in WEIGHTS for name in numeric if name.casefold() == known), "weight")
-    edge_data = {name: _values(table, name, name == weight)[edge] for name in others}
+    interval = {"lower", "upper"} if {"coupling", "lower", "upper"} <= others.keys() else set()
+    edge_data = {name: _values(table, name, name == weight or name in interval)[edge] for name in others}
     listing = Listing(nodes, pairs[edge], True, (), edge_data, tuple(notes), weight)
-    return _likely(listing) if {"coupling", "probability"} <= others.keys() else listing
+    return _clear_pairs(listing) if interval else listing
 
 
 def read_networkx_list(text: str, source: str) -> Listing:
@@ -181,24 +181,25 @@ def _edge_rows(table: _Table, nodes: list[str], pairs: np.ndarray, notes: list[s
     return edge
 
 
-def _values(table: _Table, name: str, is_weight: bool) -> np.ndarray:
+def _values(table: _Table, name: str, numeric: bool) -> np.ndarray:
     """A column as numbers if it has nothing else, and otherwise as text. None marks a gap."""
     cells = table.others[name]
     values = {cell: number(cell) for cell in dict.fromkeys(cells)}
     word = next((cell for cell, value in values.items() if value is None and is_word(cell)), None)
     if word is None:
         return np.array([values[cell] for cell in cells], object if None in values.values() else float)
-    if is_weight:
-        raise table.error(cells.index(word), f"the weight {brief(word)} is not a number")
+    if numeric:
+        raise table.error(cells.index(word), f"the {name} {brief(word)} is not a number")
     return np.array([cell or None for cell in cells], object)
 
 
-def _likely(listing: Listing) -> Listing:
-    """gnisi's edges.csv has a row for every pair, of which only the likely ones are edges."""
-    likely = np.array([isinstance(p, float) and p > LIKELY for p in listing.edge_data["probability"]], bool)
+def _clear_pairs(listing: Listing) -> Listing:
+    """gnisi's edges.csv has a row for every pair. Its edges are the pairs whose coupling has a clear sign."""
+    lower, upper = (listing.edge_data[name].astype(float) for name in ("lower", "upper"))
+    clear = (lower > 0) | (upper < 0)
     note = (
-        f"Of {len(likely):,} listed pairs, the edges are those with a probability above {LIKELY}. "
-        "gnisi's network.graphml holds its own, stricter selection."
+        f"Of {len(clear):,} listed pairs, the edges are those whose coupling's interval excludes zero. "
+        "gnisi's network.graphml holds its own selection."
     )
-    edge_data = {name: values[likely] for name, values in listing.edge_data.items()}
-    return Listing(listing.nodes, listing.pairs[likely], False, (), edge_data, (*listing.notes, note))
+    edge_data = {name: values[clear] for name, values in listing.edge_data.items()}
+    return Listing(listing.nodes, listing.pairs[clear], False, (), edge_data, (*listing.notes, note))

@@ -37,12 +37,8 @@ def read_graphml(document: str | bytes, source: str) -> Listing:
         for edge in graph.findall(_SPACE + "edge"):
             place = f"edge number {len(entries) + 1}"
             for end in ("source", "target"):
-                if edge.get(end) not in index:
-                    fault = (
-                        f"the {end} {brief(edge.get(end))}, which is no node"
-                        if end in edge.attrib
-                        else f"no {end}"
-                    )
+                if (name := edge.get(end)) not in index:
+                    fault = f"no {end}" if name is None else f"the {end} {brief(name)}, which is no node"
                     raise InputError(f"{source}: {place} has {fault}")
             i, j = index[edge.attrib["source"]], index[edge.attrib["target"]]
             entries.append(

@@ -6,6 +6,7 @@ a word: it takes the rows of a second section for the first's, and merges vertic
 
 import csv
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing, named
 from lazygraph.networks.simple import Listing
@@ -26,6 +27,10 @@ def read_pajek(text: str, source: str) -> Listing:
                 raise InputError(f"{source}, line {number}: not valid Pajek: {error}") from error
     node_data = [reader.vertices.get(k, {}) for k in range(reader.count)]
     return named(mixed_listing(range(1, reader.count + 1), node_data, reader.entries), "Pajek")
+
+
+def _starts_with_number(cells: list[str]) -> bool:
+    return bool(cells) and cells[0].startswith(tuple("+-.0123456789"))
 
 
 class _Reader:
@@ -79,7 +84,7 @@ class _Reader:
         data: dict[str, object] = {"label": cells[1]} if cells[1:] else {}
         rest = cells[2:]
         for axis in "xyz":
-            if rest and rest[0][:1] in tuple("+-.0123456789"):
+            if _starts_with_number(rest):
                 data[axis] = float(rest.pop(0))
         if len(rest) % 2:
             data["shape"] = rest.pop(0)
@@ -104,6 +109,7 @@ class _Reader:
             raise ValueError("an edge needs two vertex numbers")
         else:
             rest = cells[2:]
-            data: dict[str, object] = {"weight": float(rest.pop(0))} if len(rest) % 2 else {}
-            data.update(zip(rest[::2], rest[1::2], strict=True))
+            weighted = len(rest) % 2 or _starts_with_number(rest)
+            data: dict[str, object] = {"weight": float(rest.pop(0))} if weighted else {}
+            data.update(zip_longest(rest[::2], rest[1::2], fillvalue=""))
             yield self.vertex(cells[0]), self.vertex(cells[1]), directed, data

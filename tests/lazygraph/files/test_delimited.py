@@ -72,7 +72,7 @@ STAR = "".join(f"hub,leaf{k}\n" for k in range(30))
         ("0 1 1\n0 2 1\n0 3 1\n0 4 1\n", "0-1 0-2 0-3 0-4"),
         ("a,b,1,2,3,4,5\nb,c,2,3,4,5,6\nc,d,1,3,4,5,7\n", PATH),
         (
-            "source,target,coupling,lower,upper,probability\na,b,1,0,2,0.9\na,c,0,0,0,0.1\nb,c,0,0,0,0.2\n",
+            "source,target,coupling,lower,upper,probability\na,b,-1,-2,-0.1,1\na,c,0.1,0,1,0.4\nb,c,0.1,-1,1,0.9\n",
             "a-b c",
         ),
         ("0", "0"),

@@ -85,6 +85,7 @@ def test_an_undirected_edge_among_arcs_is_mutual(read, name):
         ("a.net", "*Vertices 4\n*Edgeslist\n1 2 3\n", "1-2 1-3 4"),
         ("a.net", '*vertices 2\n1 O\'Hara\n2 "Van Dyke"\n*matrix\n0 0.5\n0 0\n', "O'Hara-Van Dyke"),
         ("a.net", "*Vertices 3 1\n*Matrix\n1 0\n", "1-2 3"),
+        ("a.net", "*Vertices 3\n*Edges\n1 2 1 [1-5]\n2 3 0 [4]\n", "1-2 3"),
         ("a.net", "1 2\n2 3\n", "1-2 2-3"),
         ("a.mtx", MARKET, "1-2 2-3 4"),
         ("a.mtx", "%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1", "1-2 3"),
