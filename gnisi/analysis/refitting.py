@@ -29,7 +29,10 @@ class Settings:
         return True if self.time_series is None and table.bin_width else self.time_series
 
     def fit(self, table: SpinTable, rows: Any = slice(None), spins: np.ndarray | None = None) -> Fit:
-        """Fit the table, or some of its `rows`, or other `spins` for the same rows."""
+        """Fit the table, or some of its `rows`, or other `spins` for the same rows.
+
+        Of other spins only the edges are wanted, so their model is not tuned to the moments.
+        """
         return reconstruct(
             (table.spins if spins is None else spins)[rows],
             table.names,
@@ -38,4 +41,5 @@ class Settings:
             covariates=None if table.covariates is None else table.covariates[rows],
             time_series=self.serial(table),
             weights=self.weights,
+            refine=spins is None,
         )

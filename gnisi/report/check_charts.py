@@ -46,8 +46,10 @@ def _moments(found: Statistic, ax: Axes) -> None:
         ax.scatter(
             found.observed, found.predicted[model], area, colour, marker=marker, alpha=0.7, lw=0, label=model
         )
-    ends = np.array([ax.get_xlim(), ax.get_ylim()])
-    span = ends.min(), ends.max()
+    # The axes suit the fit: a baseline that is far off would squeeze it into a corner.
+    values = np.concatenate([found.observed, found.predicted[FITTED]])
+    margin = 0.12 * np.ptp(values) + 1e-4
+    span = values.min() - margin, values.max() + margin
     ax.plot(span, span, color=INK, linewidth=0.7)
     ax.set(xlim=span, ylim=span)
     ax.locator_params(nbins=5)
@@ -65,7 +67,7 @@ def _counts(found: Statistic, ax: Axes) -> None:
     for model, (colour, _, dashes) in _STYLES.items():
         shares = np.add.reduceat(found.predicted[model], starts)
         ax.plot(centres, shares, color=colour, linestyle=dashes, label=model)
-    if observed.max() > 0.7:  # Rare events: the tail is what tells the models apart.
+    if observed.max() > 0.5:  # Rare events: the tail is what tells the models apart.
         ax.set_yscale("log")
         ax.set_ylim(observed[observed > 0].min() / 3, 1.5)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -152,6 +152,6 @@ class GroupReport:
 
 def _fixed_axes() -> Axes:
     """Axes that labels cannot resize, so that every network of a comparison has the same scale."""
-    figure = new_figure(7.2, 6.2)
+    figure = new_figure(7.8, 6)
     figure.set_layout_engine("none")
-    return figure.add_axes((0.12, 0.02, 0.76, 0.9))
+    return figure.add_axes((0.16, 0.02, 0.68, 0.9))
