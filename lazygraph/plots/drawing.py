@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from lazygraph.networks.simple import simplify
-from lazygraph.plots.figures import BLUE, GREY, INK, NEGATIVE, PALETTE, POSITIVE, new_axes, plain
+from lazygraph.plots.figures import GREY, INK, NEGATIVE, PALETTE, POSITIVE, new_axes, plain
 from lazygraph.plots.layout import layout
 from lazygraph.support.errors import InputError
 
@@ -49,25 +50,23 @@ def network(
     # Sizes are in points, and follow the room that each node has.
     box = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     degree = np.bincount(edges.ravel(), minlength=count)
-    typical = np.clip(0.22 * box.min() / np.sqrt(count), 1.2, 13)
+    typical = np.clip(0.24 * np.sqrt(box.prod() / count), 1.2, 13)
     diameter = typical * np.clip(((degree + 1) / (degree.mean() + 1)) ** 0.35, 0.65, 2.5)
     if len(edges):
         ax.add_collection(
             _lines(xy, edges, None if signed is None else simple.edge_data[signed].astype(float))
         )
-    opacity = np.ones(count) if certainty is None else _per_node("certainty", certainty, (count,))
+    strength = np.ones(count) if certainty is None else _per_node("certainty", certainty, (count,))
+    palette = to_rgba_array(INK if groups is None and signed is not None else PALETTE)
+    colours = 1 - (1 - palette[member % len(palette)]) * np.clip(strength, 0.3, 1)[:, None]
     shape = member // len(PALETTE) % len(MARKERS)
     for k in np.unique(shape):
         chosen = shape == k
-        colours = BLUE if groups is None else np.array(PALETTE)[member[chosen] % len(PALETTE)]
-        if groups is None and signed is not None:
-            colours = INK
         ax.scatter(
             xy[chosen, 0],
             xy[chosen, 1],
             s=diameter[chosen] ** 2,
-            c=colours,
-            alpha=np.clip(opacity[chosen], 0.2, 1),
+            c=colours[chosen],
             marker=MARKERS[k],
             edgecolors="white",
             linewidths=typical / 14,
@@ -95,7 +94,7 @@ def _lines(xy: np.ndarray, edges: np.ndarray, values: np.ndarray | None) -> Line
     width = np.clip(12 / np.sqrt(len(shown)), 0.3, 1.3)
     if values is None:
         ink = np.hypot(*(ends[:, 0] - ends[:, 1]).T).sum() / max(np.ptp(xy, axis=0).max(), 1e-9)
-        alpha = np.clip(5 / np.sqrt(1 + ink), 0.03, 0.8)
+        alpha = np.clip(7 / (1 + ink) ** 0.6, 0.03, 0.8)
         return LineCollection(list(ends), colors=GREY, linewidths=width, alpha=alpha, zorder=1)
     size = np.abs(values[shown]) / (np.abs(values).max() or 1)
     return LineCollection(
