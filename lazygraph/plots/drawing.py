@@ -46,6 +46,8 @@ def network(
     ax = new_axes(ax, 7.5, 6.5)
     ax.set_axis_off()
     ax.set_aspect("equal", adjustable="datalim")
+    if not np.ptp(xy, axis=0).any():  # One point gives the axes no scale.
+        ax.update_datalim([xy[0] - 1, xy[0] + 1])
     ax.margins(0.08 if count < 300 else 0.02)
     # Sizes are in points, and follow the room that each node has.
     box = np.array(ax.bbox.size) * 72 / ax.figure.dpi

@@ -59,6 +59,14 @@ def test_any_script_is_drawn_without_warnings():
     assert ax.get_xticklabels()[1].get_text() == "Zoë"
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("places", [[[0.3, 0.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [1.0, 0.0]]])
+def test_positions_without_extent_are_in_view(places):
+    ax = plots.network(nx.path_graph(len(places)), positions=places)
+    embed(ax)
+    assert all(ax.viewLim.fully_contains(*place) for place in places)
+
+
 def test_the_same_bytes_from_any_thread_and_no_setting_changes(tmp_path):
     before = dict(mpl.rcParams.copy())
 
