@@ -76,6 +76,10 @@ def compare(
 
     with Progress(len(entered) * (3 * max(len(splits), 1) + len(splits)), "comparing families") as progress:
         fits = parallel_map(study, entered[::-1])[::-1]  # The slowest start first.
+        if len(contenders := _close_to_top(fits, errors=2)) > 1:
+            for fit in contenders:
+                if fit.evidence.stderr > 0.7:
+                    fit.refine()
         jobs = [(f, fit.choice, k) for f, fit in zip(entered, fits, strict=True) for k in range(len(splits))]
         predictions = iter(parallel_map(predict, jobs))
     skills = [skill(splits, [next(predictions) for _ in splits]) for _ in fits] if splits else []
@@ -104,11 +108,9 @@ class Comparison(Predictor):
     def __init__(self, fits: list[Fit], skills: list[Skill], left_out: dict[str, str]) -> None:
         self.simple, self.network, self.left_out = fits[0].simple, fits[0].network, left_out
         names = [fit.family for fit in fits]
-        values, errors = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
-        top = values.argmax()
-        close = values[top] - values <= _SLIGHT + 2 * np.hypot(errors, errors[top])
-        self.best, *tied = (name for name, is_close in zip(names, close, strict=True) if is_close)
-        self.tied = tuple(tied)
+        values = np.array([fit.evidence.log_evidence for fit in fits])
+        self.best = _close_to_top(fits, errors=1)[0].family
+        self.tied = tuple(fit.family for fit in _close_to_top(fits, errors=2) if fit.family != self.best)
         order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
         self.fits = {names[k]: fits[k] for k in order}
         self._skills = dict(zip(names, skills, strict=False))
@@ -203,6 +205,13 @@ class Comparison(Predictor):
 
     def __repr__(self) -> str:
         return f"<Comparison on {describe(self.simple)}: {self.best} is best>"
+
+
+def _close_to_top(fits: list[Fit], errors: float) -> list[Fit]:
+    """The fits whose evidence is within slight odds, plus so many standard errors, of the highest."""
+    values, stderrs = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
+    close = values.max() - values <= _SLIGHT + errors * np.hypot(stderrs, stderrs[values.argmax()])
+    return [fit for fit, is_close in zip(fits, close, strict=True) if is_close]
 
 
 def _prior(log_evidence: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def fit_family(family: type[Family], simple: SimpleGraph, network: Network, plan
 def _compete(
     family: type[Family], network: Network, choices: list[dict[str, Any]], plan: Plan
 ) -> list[Variant]:
-    """Try the choices in order until the evidence falls, and then spend the full effort on the best."""
+    """Try the choices, numbers only until the evidence falls, and then spend the full effort on the best."""
 
     def attempt(choice: dict[str, Any], plan: Plan) -> tuple[Variant, float, float]:
         posterior = family.infer(network, choice, plan.part(0))
@@ -63,7 +63,8 @@ def _compete(
     for k, choice in enumerate(choices):
         tried.append(attempt(choice, plan.part(2 * k, _PILOT, chains=2)))
         _, latest, error = tried[-1]
-        if k > 1 and latest + error + _CLOSE < max(value for _, value, _ in tried):
+        ordered = all(isinstance(value, numbers.Real) for value in choice.values())
+        if ordered and k > 1 and latest + error + _CLOSE < max(value for _, value, _ in tried):
             break
     # A pilot can be lucky or unlucky, so the leader is rerun until one that has been rerun leads.
     rerun: set[int] = set()

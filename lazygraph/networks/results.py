@@ -19,7 +19,7 @@ from lazygraph.networks.simple import SimpleGraph, counted
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.seeds import Seed, generator
 
-_EVIDENCE, _CHECKS, _AGREEMENT = range(3)  # The parts of a fit's plan.
+_EVIDENCE, _CHECKS, _AGREEMENT, _REFINED = range(4)  # The parts of a fit's plan.
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,12 @@ class Fit(Predictor):
         self._shares = softmax(
             [variant.evidence.log_evidence if variant.evidence else 0.0 for variant in variants]
         )
-        likeliest = variants[self._shares.argmax()]
+        self._likeliest = int(self._shares.argmax())
+        likeliest = variants[self._likeliest]
         self.choice, self._posterior = likeliest.choice, likeliest.posterior
         self.network = self._posterior.network
         # Not cached properties, whose one lock in Python 3.11 would make `compare`'s threads take turns.
-        self._only_evidence: Evidence | None = None
+        self._evidence = [variant.evidence for variant in variants]
         self._checks: tuple[Check, ...] = ()
 
     @cached_property
@@ -134,12 +135,19 @@ class Fit(Predictor):
     @property
     def evidence(self) -> Evidence:
         """The log probability of the network under this family, with its Monte Carlo error."""
-        if self._only_evidence is None and len(self._variants) == 1:
-            with serial_blas():
-                self._only_evidence = self._posterior.evidence(self._plan.part(_EVIDENCE))
-        parts = [part for v in self._variants if (part := v.evidence or self._only_evidence)]
+        if self._evidence[self._likeliest] is None:
+            self._estimate(self._plan.part(_EVIDENCE))
+        parts = [part for part in self._evidence if part]
         total = logsumexp([part.log_evidence for part in parts]) - math.log(self._choices)
         return Evidence(float(total), float(np.sqrt(self._shares @ [part.stderr**2 for part in parts])))
+
+    def refine(self) -> None:
+        """Estimate the evidence again, with four times the effort."""
+        self._estimate(self._plan.part(_REFINED, 4))
+
+    def _estimate(self, plan: Plan) -> None:
+        with serial_blas():
+            self._evidence[self._likeliest] = self._posterior.evidence(plan)
 
     @property
     def checks(self) -> tuple[Check, ...]:

@@ -1,4 +1,4 @@
-"""Eigenvectors and clusters of a network. They only start chains, so they can be rough."""
+"""Eigenvectors, coordinates and clusters of a network. They only start chains, so they can be rough."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import eigvalsh_tridiagonal
+from scipy.sparse.csgraph import dijkstra
 
 from lazygraph.networks.network import Network
 from lazygraph.support.parallel import checkpoint
@@ -86,6 +87,24 @@ def _filtered(matrix: sparse.csr_array, block: np.ndarray, edge: float) -> tuple
         block = (wide @ (axes / np.sqrt(np.maximum(lengths, 1e-14 * lengths[-1])))).astype(np.float32)
     values, axes = np.linalg.eigh(block.T @ (matrix @ block))
     return values, block @ axes
+
+
+def geodesic_axes(network: Network, rng: np.random.Generator) -> np.ndarray:
+    """Coordinates, widest first, from scaling path lengths to a few landmarks.
+
+    They suit geometric graphs, whose eigenvectors gather in the crowded places. An edge is long if its ends
+    share few neighbours, so that stray edges make no short cuts.
+    """
+    matrix, degrees = network.adjacency, network.degrees
+    i, j = network.edges.T
+    dense = matrix.astype(np.float32).toarray()
+    overlap = ((dense @ dense)[i, j] + 0.5) / np.sqrt(degrees[i] * degrees[j])
+    lengths = sparse.csr_array((1 / overlap, network.edges.T.astype(np.int32)), shape=matrix.shape)
+    distance = dijkstra(lengths, directed=False, indices=rng.permutation(network.size)[:100])
+    far = np.quantile(distance[np.isfinite(distance)], 0.98) + 1e-9
+    closeness = np.cos(np.pi * np.minimum(distance / far, 1))
+    closeness -= closeness.mean(axis=0)
+    return np.linalg.svd(closeness - closeness.mean(axis=1, keepdims=True), full_matrices=False)[2].T
 
 
 def directions(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -97,7 +97,7 @@ def combine(trips: list[Trip]) -> Evidence:
     # such traps, and its bias shrinks at least as the root of the time, so haste shows how large that can be.
     haste = hurried - melted
     lower = max(lower, upper - 2 * (max(haste.mean(), 0) + 2 * haste.std(ddof=1) / np.sqrt(runs)))
-    gap = max(upper - lower, 0.0)
+    gap = abs(upper - lower)
     scatter = melted.var(ddof=1)
     scatter = (scatter + min(frozen.var(ddof=1), 4 * scatter + gap)) / 2
     return Evidence(float(upper + lower) / 2, float(np.sqrt(max(scatter, gap) / runs + (gap / 4) ** 2)))

@@ -10,11 +10,10 @@ from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.alignment import consensus_positions
 from lazygraph.networks.latent.annealing import Reference, Trip, combine, round_trip, schedule
 from lazygraph.networks.latent.chain import Chain, Snapshot
-from lazygraph.networks.latent.starts import warm_up
+from lazygraph.networks.latent.starts import Hints, warm_up
 from lazygraph.networks.latent.tracing import Formula, trace
 from lazygraph.networks.network import Network
 from lazygraph.networks.posterior import Layout, Plan, Posterior
-from lazygraph.networks.spectral import spectrum
 from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
@@ -42,12 +41,14 @@ def sample_latent(
 ) -> Posterior:
     """Sample a family's posterior with the general sampler."""
     formula = trace(family, choice)
-    spectral_seed, warm_seed, main_seed = spawn(plan.seed, 3)
-    eigenpairs = spectrum(network, generator(spectral_seed))
+    hint_seed, warm_seed, main_seed = spawn(plan.seed, 3)
+    hints = Hints.of(network, generator(hint_seed))
     warm_sweeps = _sweeps(_WARM_UP, network, plan, least=30)
 
     def warm(seed: Seed) -> tuple[float, float, Snapshot]:
-        return warm_up(Chain(formula, network, seed), network, eigenpairs, warm_sweeps)
+        result = warm_up(Chain(formula, network, seed), hints, warm_sweeps)
+        progress.advance()
+        return result
 
     def draw(start: tuple[Seed, Snapshot]) -> _Draws:
         chain = Chain(formula, network, start[0])
@@ -57,14 +58,16 @@ def sample_latent(
         for _ in range(_sweeps(_SAMPLING, network, plan, least=80) // _THIN):
             traces.append(chain.run(_THIN))
             sites.append(chain.x[: formula.sites.stop].astype(np.float32))
+        progress.advance()
         return _Draws(np.concatenate(traces), np.array(sites), chain.snapshot())
 
-    warmed = parallel_map(warm, spawn(warm_seed, plan.chains))
-    # A chain far below the best is in a mode of negligible mass, and would be given an equal share.
-    level, spread, best = max(warmed, key=lambda result: result[0])
-    stuck = [reached < level - 4 * max(spread, np.sqrt(network.size / 2)) for reached, _, _ in warmed]
-    starts = [best if behind else own for behind, (_, _, own) in zip(stuck, warmed, strict=True)]
-    chains = parallel_map(draw, zip(spawn(main_seed, plan.chains), starts, strict=True))
+    with Progress(2 * plan.chains, f"sampling {family.name}") as progress:
+        warmed = parallel_map(warm, spawn(warm_seed, plan.chains))
+        # A chain far below the best is in a mode of negligible mass, and would be given an equal share.
+        level, spread, best = max(warmed, key=lambda result: result[0])
+        stuck = [reached < level - 4 * max(spread, np.sqrt(network.size / 2)) for reached, _, _ in warmed]
+        starts = [best if behind else own for behind, (_, _, own) in zip(stuck, warmed, strict=True)]
+        chains = parallel_map(draw, zip(spawn(main_seed, plan.chains), starts, strict=True))
     return LatentPosterior(formula, family.symmetry, network, chains, int(sum(stuck)))
 
 

@@ -1,17 +1,35 @@
 """Warm-up: try several starting layouts, and keep the best. Nothing here touches the draws that are kept."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy.special import ndtri
 
 from lazygraph.networks.latent.chain import Chain, Snapshot
 from lazygraph.networks.network import Network
-from lazygraph.networks.spectral import Spectrum, directions
+from lazygraph.networks.spectral import directions, geodesic_axes, spectrum
 
 
-def warm_up(chain: Chain, network: Network, spectrum: Spectrum, sweeps: int) -> tuple[float, float, Snapshot]:
+@dataclass(frozen=True, eq=False)
+class Hints:
+    """Features of the nodes from which a layout might be read."""
+
+    degrees: np.ndarray
+    embeddings: list[np.ndarray]  # Each has a row for each node, and its most telling columns first.
+    opposed: np.ndarray  # The eigenvector that differs most across edges.
+
+    @classmethod
+    def of(cls, network: Network, rng: np.random.Generator) -> Self:
+        vectors = spectrum(network, rng).vectors
+        return cls(network.degrees, [vectors[:, 1:], geodesic_axes(network, rng)], vectors[:, -1])
+
+
+def warm_up(chain: Chain, hints: Hints, sweeps: int) -> tuple[float, float, Snapshot]:
     """Spend about 2 × `sweeps`, and return the mean and sd of the log likelihood reached, with the state."""
     fresh, tried = chain.snapshot(), []
-    for layout in _layouts(chain, network, spectrum):
+    for layout in _layouts(chain, hints):
         chain.restore(fresh)
         _start_from(chain, layout, max(sweeps // 6, 8))
         tried.append((_settle(chain, max(sweeps // 10, 6)).mean(), chain.snapshot()))
@@ -51,43 +69,36 @@ def _settle(chain: Chain, sweeps: int) -> np.ndarray:
     return chain.run(sweeps - sweeps // 2, adapt=0.08)[:, 0]
 
 
-def _layouts(chain: Chain, network: Network, spectrum: Spectrum) -> list[np.ndarray | None]:
+def _layouts(chain: Chain, hints: Hints) -> Iterator[np.ndarray | None]:
     """Values for the vertices' sites. None stands for a draw from the prior.
 
-    A group of several sites gets the leading eigenvectors. A site on its own may be a popularity, a place on
-    a line, an angle or a class, so each is tried.
+    A group of several sites gets an embedding's first columns. A site on its own may be a popularity, a place
+    on a line, an angle or a class, so each is tried.
     """
+    yield None
     groups, rng, n = chain.formula.tape.groups, chain.rng, chain.size
-    if not len(groups) or n < len(groups) + 5:
-        return [None]
-    vectors = spectrum.vectors[:, 1:]
-    # Another mix of the leading vectors for each chain, so that chains which agree do so for a reason.
-    order = np.argsort(np.arange(vectors.shape[1]) + 1.5 * rng.random(vectors.shape[1]))
-    vectors = np.hstack([vectors[:, order], rng.standard_normal((n, len(groups)))])
+    if not len(groups) or n < 5:
+        return
     sizes = np.bincount(groups)
     scalars = np.flatnonzero(sizes[groups] == 1)
-    layout, used = np.empty((len(groups), n)), 0
-    for group in np.flatnonzero(sizes > 1):
-        layout[groups == group] = directions(vectors[:, used : used + sizes[group]], rng).T * np.sqrt(
-            sizes[group]
-        )
-        used += sizes[group]
-    if not len(scalars):
-        return [layout, None]
-    lines = list(vectors[:, used : used + len(scalars)].T)
-    options = [[network.degrees, *lines][: len(scalars)]]
-    if len(scalars) > 1:
-        options.append([*lines[:-1], network.degrees])
-    if not used:
-        angle = np.arctan2(vectors[:, 0], vectors[:, 1])
-        options += [
-            lines,
-            [angle, network.degrees, *lines][: len(scalars)],
-            [spectrum.vectors[:, -1], *lines[:-1]],
-        ]
-    layouts: list[np.ndarray | None] = [None]
-    for features in options:
-        for site, feature in zip(scalars, features, strict=True):
-            layout[site, np.lexsort([rng.random(n), feature])] = ndtri((np.arange(n) + 0.5) / n)
-        layouts.append(layout.copy())
-    return layouts
+    for k, embedding in enumerate(hints.embeddings):
+        # Another mix of the columns for each chain, so that chains which agree do so for a reason.
+        order = np.argsort(np.arange(embedding.shape[1]) + 1.5 * rng.random(embedding.shape[1]))
+        columns = np.vstack([embedding.T[order], rng.standard_normal((len(groups), n))])
+        layout, used = np.empty((len(groups), n)), 0
+        for group in np.flatnonzero(sizes > 1):
+            layout[groups == group] = (
+                directions(columns[used : used + sizes[group]].T, rng).T * sizes[group] ** 0.5
+            )
+            used += sizes[group]
+        lines = list(columns[used : used + len(scalars)])
+        options = [[hints.degrees, *lines]] if used or not k else []
+        if len(scalars) > 1:
+            options.append([*lines[:-1], hints.degrees])
+        if not used:
+            options += [lines, [np.arctan2(*columns[:2]), hints.degrees, *lines]]
+            options += [] if k else [[hints.opposed, *lines]]
+        for features in options:
+            for site, feature in zip(scalars, features, strict=False):
+                layout[site, np.lexsort([rng.random(n), feature])] = ndtri((np.arange(n) + 0.5) / n)
+            yield layout
