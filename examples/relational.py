@@ -12,7 +12,7 @@ Vertex = tuple[int, Any]
 
 # Two groups of four, joined within and not between.
 OBSERVED = np.kron(np.eye(2), np.ones((4, 4))) - np.eye(8)
-COINS = lg.ErdosRenyi(0.5)  # Its vertices bring a uniform for each pair.
+COINS = lg.ErdosRenyi(0.5)  # Its vertices bring a coin for each pair.
 
 
 @dataclass

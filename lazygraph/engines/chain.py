@@ -8,8 +8,8 @@ import numpy as np
 from lazygraph.engines import interpreter, reference
 from lazygraph.engines.draws import Block
 from lazygraph.engines.machine import Machine
-from lazygraph.engines.moves import Tuning
 from lazygraph.engines.reference import State
+from lazygraph.engines.tuning import Tuning
 from lazygraph.programs.noise import split
 from lazygraph.programs.run import Site
 from lazygraph.support.progress import Progress

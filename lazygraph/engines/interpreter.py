@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lazygraph.engines.loops import total
-from lazygraph.engines.moves import HOLD, Move, Tuning, accept, propose
+from lazygraph.engines.moves import HOLD, Move, accept, propose
 from lazygraph.engines.operations import Op, apply
 from lazygraph.engines.pool import (
     ADDRESS,
@@ -34,6 +34,7 @@ from lazygraph.engines.pool import (
     WHOLE,
     Pool,
 )
+from lazygraph.engines.tuning import Tuning
 from lazygraph.programs.noise import hold, normal_at, split
 from lazygraph.support.jit import kernel
 
@@ -126,7 +127,7 @@ def _verdict(pool: Pool, tape: int, values: np.ndarray) -> int:
     return MISS
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _switch(pool: Pool, memory: Memory, tape: int, n: int, key: int, holding: bool) -> tuple[int, float]:
     """Evaluate the carried proposal on `tape`, and on others until one holds. Other sites are fresh."""
     values, kept, carried, addresses = memory.values, memory.kept, memory.carried, memory.state.addresses
@@ -159,7 +160,7 @@ def _switch(pool: Pool, memory: Memory, tape: int, n: int, key: int, holding: bo
     return MISS, 0.0
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _mark_needs(pool: Pool, tape: int, values: np.ndarray) -> None:
     """Set each region's slot to whether the run reads it."""
     picks, first, last = pool.picks, pool.tapes[tape, PICKS], pool.tapes[tape, PICKS + 1]
@@ -177,7 +178,7 @@ def _mark_needs(pool: Pool, tape: int, values: np.ndarray) -> None:
                 values[pool.lists[picks[pick, TABLE] + k]] = 1
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _list_sites(pool: Pool, memory: Memory, tape: int, n: int) -> int:
     """List the sites that the proposal reads. Returns how many, or −1 if they are the state's `n`."""
     proposed, count, same = memory.proposed, 0, True
@@ -191,7 +192,7 @@ def _list_sites(pool: Pool, memory: Memory, tape: int, n: int) -> int:
     return -1 if same and count == n else count
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _adopt(pool: Pool, memory: Memory, tape: int, n: int, whole: bool) -> None:
     """Make the `n` listed sites the state's, and with `whole` all of the tape's values too."""
     state, proposed = memory.state, memory.proposed
@@ -204,7 +205,7 @@ def _adopt(pool: Pool, memory: Memory, tape: int, n: int, whole: bool) -> None:
         state.slots[i], state.rows[i] = proposed.slots[i], proposed.rows[i]
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def carry(pool: Pool, memory: Memory, n: int) -> None:
     """Copy the state's sites into `memory.carried`."""
     for i in range(n):
@@ -251,7 +252,7 @@ def _copy(order: np.ndarray, passes: np.ndarray, count: int, source: np.ndarray,
             target[order[k]] = source[order[k]]
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _wake(pool: Pool, memory: Memory, tape: int, key: int, holding: bool, count: int) -> int:
     """Give fresh values to the dormant sites that the proposal needs. Returns the new number of passes."""
     before = -1

@@ -9,6 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lazygraph.engines.tuning import (
+    HELD,
+    JOINT_ODDS,
+    JOINT_ROW,
+    NARROW,
+    RESTARTS,
+    RESTARTS_ACCEPTED,
+    SCATTER_ODDS,
+    STRIDE,
+    WALKED,
+    P,
+    Tuning,
+    adapt,
+    row_of,
+)
 from lazygraph.programs.noise import normal_at, split, uniform_at
 from lazygraph.support.jit import kernel
 
@@ -18,19 +33,6 @@ HOLD = 2  # The same, while the normal draws that depend on it keep their values
 JOINT = 3  # All tightly constrained sites step along the difference of two warm-up states.
 SCATTER = 4  # Each site is redrawn with some probability.
 RESTART = 5  # All of them are.
-
-# The entries of Tuning.odds. P is the caller's own scatter probability, which replaces every other move.
-P, SCATTER_ODDS, JOINT_ODDS, STRIDE, RESTARTS, RESTARTS_ACCEPTED = range(6)
-NARROW = 0.3  # The log step size below which a site counts as tightly constrained.
-
-
-class Tuning(NamedTuple):
-    """What warm-up learns. It is still learning while `odds[STRIDE]` is not zero."""
-
-    odds: np.ndarray
-    scales: np.ndarray  # (knobs, 2): log step size, and times tried. Row 0 is JOINT's; see `knob`.
-    known: np.ndarray  # The addresses whose values `history` holds, sorted.
-    history: np.ndarray  # (states, known): a ring that is written every STRIDE steps. NaN where absent.
 
 
 class Move(NamedTuple):
@@ -47,12 +49,6 @@ def room_for(sites: int) -> Move:
 
 
 @kernel(_nrt=False, forceinline=True)
-def knob(address: int, kind: int, knobs: int) -> int:
-    """The row of a site's step size. The table is hashed, so that it never grows; `knobs` is a power of 2."""
-    return max((address * 2 + (kind == HOLD)) & (knobs - 1), 1)
-
-
-@kernel(_nrt=False, forceinline=True)
 def propose(
     key: int,
     step: int,
@@ -64,7 +60,7 @@ def propose(
     move: Move,
 ) -> tuple[int, int]:
     """Fill `move` for the state whose i-th site is `z[slots[i]]`. Returns its kind and how many move."""
-    odds, dice = tuning.odds, split(key, -2)
+    odds, sizes, dice = tuning.odds, tuning.sizes, split(key, -2)
     if odds[STRIDE] and step % int(odds[STRIDE]) == 0:
         _remember(step // int(odds[STRIDE]), addresses, slots, z, n, tuning.known, tuning.history)
     choice, detail = uniform_at(dice, 0), uniform_at(dice, 1)
@@ -75,7 +71,7 @@ def propose(
         # Half the time the most tightly pinned sites are spared, so that the others can jump together.
         spared = 1 - 6 * uniform_at(dice, 3) if odds[P] == 0 and dice & 8 else -math.inf
         for i in range(n):
-            if spared > -math.inf and tuning.scales[knob(addresses[i], WALK, len(tuning.scales)), 0] < spared:
+            if spared > -math.inf and sizes[row_of(tuning.owners, addresses[i]), WALKED] < spared:
                 continue
             if p == 1 or uniform_at(dice, 4 + i) < p:
                 move.site[count] = i
@@ -94,8 +90,8 @@ def propose(
             move.target[k] = -z[slots[i]] if mirror else normal_at(key, addresses[i])
         return REDRAW, count
     i = int(uniform_at(dice, 4) * n)
-    walk = tuning.scales[knob(addresses[i], WALK, len(tuning.scales)), 0]
-    held = tuning.scales[knob(addresses[i], HOLD, len(tuning.scales)), 0]
+    row = row_of(tuning.owners, addresses[i])
+    walk, held = sizes[row, WALKED], sizes[row, HELD]
     # Whichever of the two allows this site longer steps is used more.
     kind, size = (HOLD, held) if choice < 0.625 + 0.15 * max(-2, min(held - walk, 2)) else (WALK, walk)
     size = math.exp(size) * spread
@@ -135,11 +131,8 @@ def accept(
         tuning.odds[RESTARTS] += 1
         tuning.odds[RESTARTS_ACCEPTED] += accepted
     if tuning.odds[STRIDE] and WALK <= kind <= JOINT and count:
-        row = 0 if kind == JOINT else knob(addresses[move.site[0]], kind, len(tuning.scales))
-        tuning.scales[row, 1] += 1
-        gain = max(2 / math.sqrt(tuning.scales[row, 1] + 3), 0.05)
-        size = tuning.scales[row, 0] + gain * (accepted - (0.3 if row == 0 else 0.42))
-        tuning.scales[row, 0] = max(-35.0, min(size, 1.5))
+        row = JOINT_ROW if kind == JOINT else row_of(tuning.owners, addresses[move.site[0]])
+        adapt(tuning.sizes, row, HELD if kind == HOLD else WALKED, accepted)
     return accepted
 
 
@@ -148,7 +141,7 @@ def _shift(move: Move, k: int, i: int, z: float, by: float) -> None:
     move.site[k], move.target[k], move.log_prior[k] = i, z + by, -by * (z + 0.5 * by)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _joint(
     dice: int,
     jitter: float,
@@ -159,12 +152,17 @@ def _joint(
     tuning: Tuning,
     move: Move,
 ) -> int:
-    known, history, scales = tuning.known, tuning.history, tuning.scales
+    known, history, sizes = tuning.known, tuning.history, tuning.sizes
     first, second = int(uniform_at(dice, 3) * len(history)), int(uniform_at(dice, 4) * len(history))
-    size, count = math.exp(scales[0, 0]) * jitter, 0
+    size, longest, count = math.exp(sizes[JOINT_ROW, WALKED]) * jitter, 0.0, 0
+    for column in range(len(known)):
+        if sizes[row_of(tuning.owners, known[column]), WALKED] < NARROW:
+            longest = np.fmax(longest, abs(history[first, column] - history[second, column]))
+    if abs(size) * longest > 2:  # Longer steps mostly land far in the prior's tails, where runs can be huge.
+        size = math.copysign(2 / longest, size)
     for column in range(len(known)):
         by = size * (history[first, column] - history[second, column])
-        if abs(by) > 0 and scales[knob(known[column], WALK, len(scales)), 0] < NARROW:
+        if abs(by) > 0 and sizes[row_of(tuning.owners, known[column]), WALKED] < NARROW:
             i = _find(addresses, n, known[column])
             if i >= 0:
                 _shift(move, count, i, z[slots[i]], by)

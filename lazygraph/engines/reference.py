@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lazygraph.engines.loops import PlainRun
-from lazygraph.engines.moves import HOLD, Move, Tuning, accept, propose, room_for
+from lazygraph.engines.moves import HOLD, Move, accept, propose, room_for
 from lazygraph.engines.structure import flatten, is_data, same
+from lazygraph.engines.tuning import Tuning
 from lazygraph.programs.core import Program, execute
 from lazygraph.programs.run import Site
 from lazygraph.support.errors import ProgramError

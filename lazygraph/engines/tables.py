@@ -73,6 +73,7 @@ class Tables:
     def __init__(self, recorder: Recorder, plan: Plan) -> None:
         self.recorder, self.plan = recorder, plan
         self.region = TOP
+        self.unasked_calls = 0  # How many of the recorder's calls went on tables, beyond a plain run's work.
         self._finished: dict[int, None] = {}  # In order of completion, so an entry precedes its callers.
         # By caller: the regions that it picks among, the index's slot, and whether it reads all up to that.
         self._picks: dict[int, dict[tuple[Any, int, bool], None]] = defaultdict(dict)
@@ -160,13 +161,14 @@ class Tables:
             keys = list(itertools.islice(keys, MAX_ENTRIES + 1))
             if len(keys) > MAX_ENTRIES:
                 self.plan.retreat(memo.address)
-            straight, self.recorder.straight = self.recorder.straight, True
+            straight, self.recorder.straight, calls = self.recorder.straight, True, self.recorder.calls
             try:
                 regions, entries = zip(*[self._entry(memo, key) for key in keys], strict=True)
             except (Branched, Exception):
                 self.plan.retreat(memo.address)
             finally:
                 self.recorder.straight = straight
+            self.unasked_calls += 0 if straight else self.recorder.calls - calls
             options = Options(self.recorder, entries)
             if not options.alike:
                 self.plan.retreat(memo.address)

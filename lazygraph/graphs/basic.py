@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from lazygraph.graphs.interface import RandomGraph
 from lazygraph.programs.continuous import Normal, Uniform
@@ -49,7 +50,7 @@ class GraphonVertex:
     coins: Memo[float] = field(compare=False, repr=False)
 
     def coin(self, other: "GraphonVertex") -> float | None:
-        """The uniform that belongs to this unordered pair, or None if the two are one vertex."""
+        """The standard normal that belongs to this unordered pair, or None if the two are one vertex."""
         # Vertices of different runs can share an address, so there the run is part of the identity.
         first, second = sorted((self, other), key=lambda v: (v.identity, v.coins.run.key))
         if first.coins.run.key != second.coins.run.key:
@@ -72,17 +73,17 @@ class Graphon(RandomGraph[GraphonVertex]):
 
     @prob
     def new(self) -> GraphonVertex:
-        coins = sample(memoize(lambda _: _UNIFORM))
+        coins = sample(memoize(lambda _: _NORMAL))
         return GraphonVertex(self._position(), coins.address, coins)
 
     def edge(self, v: GraphonVertex, w: GraphonVertex) -> bool:
         coin = v.coin(w)
-        return coin is not None and coin < self._probability(v.position, w.position)
+        return coin is not None and coin < self._threshold(v.position, w.position)
 
     def _position(self) -> float:
         return sample(_UNIFORM)
 
-    def _probability(self, x: float, y: float) -> float:
+    def _threshold(self, x: float, y: float) -> float:
         p, mirrored = PROBABILITY.check("a graphon's value", self.f(x, y)), self.f(y, x)
         require(
             abs(p - mirrored) < 1e-9,
@@ -91,7 +92,7 @@ class Graphon(RandomGraph[GraphonVertex]):
                 f"f(x, y) = {concrete(p):g} and f(y, x) = {concrete(mirrored):g}"
             ),
         )
-        return p
+        return cast(ndtri(p), float)
 
 
 class ErdosRenyi(Graphon):
@@ -99,13 +100,14 @@ class ErdosRenyi(Graphon):
 
     def __init__(self, r: float) -> None:
         self.r = PROBABILITY.check("ErdosRenyi's r", r)
+        self._constant = cast(ndtri(self.r), float)
         super().__init__(lambda x, y: self.r)
 
     def _position(self) -> float:
         return 0.5  # Nothing depends on it, and a site would only draw proposals away from the coins.
 
-    def _probability(self, x: float, y: float) -> float:
-        return self.r
+    def _threshold(self, x: float, y: float) -> float:
+        return self._constant
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from lazygraph.engines import reference
 from lazygraph.engines.chain import Chain
 from lazygraph.engines.forward import run_many
 from lazygraph.engines.machine import Diverged, Machine
-from lazygraph.engines.moves import Tuning
+from lazygraph.engines.tuning import Tuning, untuned
 from lazygraph.inference.posterior import ConvergenceWarning
 from lazygraph.inference.simulation import impossible
-from lazygraph.inference.warmup import tune, untuned
+from lazygraph.inference.warmup import tune
 from lazygraph.programs.core import Program, check_program
 from lazygraph.programs.noise import root_key, split
 from lazygraph.support.errors import InputError

@@ -13,8 +13,9 @@ from lazygraph.engines.chain import Chain, Kept
 from lazygraph.engines.draws import gather
 from lazygraph.engines.machine import Diverged, Machine
 from lazygraph.engines.reference import State, check_pure
+from lazygraph.engines.tuning import untuned
 from lazygraph.inference.posterior import ConvergenceWarning, Posterior
-from lazygraph.inference.warmup import find_start, untuned, warm_up
+from lazygraph.inference.warmup import find_start, warm_up
 from lazygraph.programs.core import Program, check_program
 from lazygraph.programs.noise import root_key, split
 from lazygraph.support.errors import InputError, whole_number

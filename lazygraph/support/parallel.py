@@ -1,6 +1,7 @@
 """The one seam through which independent pieces of work run side by side."""
 
 import contextlib
+import pickle
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -67,10 +68,15 @@ def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool 
             return list(pool.map(lambda item: _run(function, item, stop), items))
         if client is None:
             stack.enter_context(joblib.parallel_config("threading", n_jobs=threads))
-        else:
-            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, client=client))
-        shared = stop if client is None else None
-        return joblib.Parallel(batch_size=1)(joblib.delayed(_run)(function, x, shared) for x in items)
+            return joblib.Parallel(batch_size=1)(joblib.delayed(_run)(function, x, stop) for x in items)
+        # Packed here, because joblib waits forever on a task that Dask cannot pack, and because it would
+        # otherwise leave large arguments on a worker, to be lost if that worker dies.
+        try:
+            tasks = [import_extra("cloudpickle", "dask").dumps((function, item)) for item in items]
+        except (TypeError, pickle.PicklingError) as error:
+            raise InputError(f"the work cannot be sent to the cluster: {error}") from error
+        stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, client=client))
+        return joblib.Parallel(batch_size=1)(joblib.delayed(_run_packed)(task) for task in tasks)
 
 
 @cache
@@ -87,8 +93,13 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def _run(function: Callable[[A], B], item: A, stop: threading.Event | None) -> B:
-    token = _stop.set(stop or threading.Event())
+def _run_packed(task: bytes) -> Any:
+    function, item = pickle.loads(task)
+    return _run(function, item, threading.Event())
+
+
+def _run(function: Callable[[A], B], item: A, stop: threading.Event) -> B:
+    token = _stop.set(stop)
     try:
         return function(item)
     finally:
