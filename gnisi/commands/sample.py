@@ -4,8 +4,12 @@ The table has one column a variable and one row a draw. Draws are at equilibrium
 """
 
 import argparse
+import contextlib
+import csv
+import io
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from lazygraph.support.errors import InputError
 
@@ -21,8 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out",
         type=Path,
-        default=Path("."),
-        help="a .csv file, or a folder to hold samples.csv (default: the current folder)",
+        help="a .csv file, or a folder to hold samples.csv (default: standard output)",
     )
     parser.add_argument(
         "--coding", choices=["spin", "binary"], default="spin", help="write -1/1 (the default) or 0/1"
@@ -39,33 +42,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--effort", type=float, default=1.0, help="scales the longest search for equilibrium (default 1)"
     )
+    parser.add_argument("--encoding", help="the model file's encoding (default UTF-8)")
 
 
 def run(args: argparse.Namespace) -> None:
     from gnisi.ising.model import IsingModel
-    from lazygraph.files.text import write_csv
-    from lazygraph.support.progress import Progress
     from lazygraph.support.writing import output_file
 
-    target = _target(args.out, args.model)
-    model = IsingModel.load(args.model)
+    target = args.out and _target(args.out, args.model)
+    model = IsingModel.load(args.model, args.encoding)
     if args.temperature is not None:
         model = model.at_temperature(args.temperature)
     spins = model.sample(
         args.draws, args.seed, sweeps=args.sweeps, fixed=_fixed(args.fix) or None, effort=args.effort
     )
     down = "0" if args.coding == "binary" else "-1"
-    with output_file(target) as staged:
-        write_csv(staged, model.names, [])
-        with staged.open("ab") as file, Progress(len(spins), "writing") as progress:
-            most = max(1, 2**22 // model.size)
-            for start in range(0, len(spins), most):
-                file.write(_lines(spins[start : start + most], down))
-                progress.advance(min(most, len(spins) - start))
+    if target:
+        with output_file(target) as staged, staged.open("wb") as file:
+            _write(file, model.names, spins, down)
+    else:
+        with contextlib.suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as file:
+            _write(file, model.names, spins, down)
     how = "at equilibrium" if args.sweeps is None else f"after {args.sweeps:,} Metropolis sweeps"
     print(
-        f"Wrote {target}: {len(spins):,} × {model.size:,} spins, coded {down}/1, {how} "
-        f"at temperature {model.temperature:g}."
+        f"Wrote {len(spins):,} rows of {model.size:,} spins to {target or 'standard output'}: "
+        f"coded {down}/1, {how}, at temperature {model.temperature:g}.",
+        file=sys.stdout if target else sys.stderr,
     )
 
 
@@ -91,10 +93,19 @@ def _fixed(settings: list[str]) -> dict[str, int]:
     return fixed
 
 
-def _lines(spins: "Spins", down: str) -> bytes:
-    """Rows of spins as CSV. The csv module would take a hundred times as long as drawing them."""
+def _write(file: BinaryIO, names: tuple[str, ...], spins: "Spins", down: str) -> None:
+    """Write CSV. The rows are built as bytes, since the csv module takes far longer than drawing them."""
     import numpy as np
 
-    text = np.full((len(spins), 2 * spins.shape[1]), ord(","), np.uint8)
-    text[:, ::2], text[:, -1] = (spins > 0).view(np.uint8) + ord("0"), ord("\n")
-    return text.tobytes().replace(b"0", down.encode())
+    from lazygraph.files.text import as_text
+    from lazygraph.support.progress import Progress
+
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(map(as_text, names))
+    file.write(header.getvalue().encode())
+    with Progress(len(spins), "writing") as progress:
+        for rows in np.array_split(spins, 1 + spins.size // 2**22):
+            text = np.full((len(rows), 2 * len(names)), ord(","), np.uint8)
+            text[:, ::2], text[:, -1] = (rows > 0).view(np.uint8) + ord("0"), ord("\n")
+            file.write(text.tobytes().replace(b"0", down.encode()))
+            progress.advance(len(rows))

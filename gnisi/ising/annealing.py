@@ -1,73 +1,90 @@
-"""The log partition function of a large model, by annealing in both directions.
+"""Carrying chains between the model and a reference whose partition function is known.
 
-Chains that cool from β = 0 give a stochastic lower bound, and equilibrium draws that warm to β = 0 an upper
-one. Bennett's acceptance ratio combines them. Cooling alone can miss a mode and still report a small error;
-here such a mode holds the two bounds apart.
+The reference is a mixture of independent-spin distributions qₖ. A chain with label k passes through
+qₖ^(1 − β) p^β, and its *work* is the log of its importance weight: E[exp(work)] = Z when it cools from the
+reference. At β = 1 the labels follow the mixture's P(k | s). Warming is the same process backwards in time.
 """
 
 import math
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from gnisi.ising.equilibrium import WarmChains
-from gnisi.ising.estimate import Estimate
-from gnisi.ising.moves import share, traced_sweeps
-from gnisi.ising.noise import new_streams
-from gnisi.ising.sweeps import HEAT_BATH, REVERSED
-from gnisi.ising.system import Block, Floats, System, random_block
-from gnisi.ising.tempering import survey
+from gnisi.ising.enumeration import Numbers, normalise
+from gnisi.ising.moves import traced_sweeps
+from gnisi.ising.noise import Streams
+from gnisi.ising.sweeps import HEAT_BATH, REVERSED, weigh
+from gnisi.ising.system import Block, Floats, System, unpack
 from gnisi.ising.vectors import LANES
 from lazygraph.support.progress import Progress
-from lazygraph.support.seeds import Seed, generator, seed_sequence
-
-_BUDGET = 1e10  # For the longest annealing, in nominal nanoseconds.
-_FEWEST_STEPS = 64
 
 
-def estimate_log_partition(chains: WarmChains, effort: float, seed: Seed) -> Estimate:
-    """Anneal ever more slowly, until the standard error is 0.01 √(size / 50) or the effort is spent."""
-    system, seeds = chains.move.system, seed_sequence(seed)
-    count = 8 if system.size <= 256 else 2
-    rng = generator(seeds.spawn(1)[0])
-    path, cold = survey(system, rng), chains.draw_blocks(count, seeds.spawn(1)[0])
-    starts = [(random_block(system.size, rng), HEAT_BATH) for _ in cold] + [
-        (block, REVERSED) for block in cold
-    ]
-    target = 0.01 * math.sqrt(system.size / 50 / effort)
-    step_cost = 2 * system.sweep_cost * len(starts)
-    most = max(_FEWEST_STEPS, int(effort * _BUDGET / step_cost))
-    steps = _FEWEST_STEPS
-    while True:
-        jobs = list(zip(starts, seeds.spawn(len(starts)), strict=True))
-        with Progress(steps * len(jobs), "annealing") as progress:
-            work = share(partial(_anneal, system, path.evenly(steps + 1), progress), jobs, steps * step_cost)
-        ratio = bennett(np.concatenate(work[:count]), np.concatenate(work[count:]))
-        if ratio.stderr <= target or 2 * steps > most:
-            return Estimate(ratio + system.size * math.log(2), ratio.stderr)
-        steps = min(most, int(steps * np.clip(1.2 * (ratio.stderr / target) ** 2, 2, 16)))
+@dataclass(frozen=True)
+class Mixture:
+    """A weighted sum of independent-spin distributions qₖ(s) ∝ exp(bₖ · s)."""
+
+    fields: Floats  # One bₖ a row.
+    weights: Floats
+
+    @property
+    def log_scales(self) -> Floats:
+        """For each k, the log of its weight over its partition function."""
+        return np.log(self.weights) - np.logaddexp(self.fields, -self.fields).sum(axis=1)
+
+    def label_log_chances(self, blocks: Block) -> Floats:
+        """log P(k | s), with one row for each chain in a stack of blocks."""
+        spins = unpack(blocks, len(blocks) * LANES).astype(float)
+        joint = np.einsum("li,ki->lk", spins, self.fields) + self.log_scales
+        return joint - normalise(joint.copy())[:, None]
+
+    def weighted_like(self, blocks: Block) -> "Mixture":
+        """The same qₖ, weighted by their shares of the chains in `blocks`."""
+        counts = np.exp(self.label_log_chances(blocks)).sum(axis=0) + 0.5
+        return Mixture(self.fields, counts / counts.sum())
 
 
-def _anneal(system: System, betas: Floats, progress: Progress, job: tuple[tuple[Block, int], Seed]) -> Floats:
-    """Σ Δβ × log-weight along each chain's way, cooling or (under REVERSED) warming."""
-    (block, rule), streams = job[0], new_streams(generator(job[1]))
-    visited, gaps = (betas[:0:-1], np.diff(betas)[::-1]) if rule == REVERSED else (betas[:-1], np.diff(betas))
-    work = np.zeros(LANES)
-    for part, trace in traced_sweeps(system, block.copy(), streams, visited, rule, progress):
-        work += np.einsum("k,kl->l", gaps[part], trace)
-    return work
+@dataclass(frozen=True)
+class Annealing:
+    """A way between the two, by inverse temperatures `betas` from 0 to 1. With no mixture, it starts fair."""
+
+    system: System
+    betas: Floats
+    mixture: Mixture | None = None
+
+    def cool(self, streams: Streams, rng: np.random.Generator, progress: Progress) -> tuple[Block, Floats]:
+        """A block drawn from the reference and cooled to the model, and its work."""
+        weights = self.mixture.weights if self.mixture else np.ones(1)
+        labels = rng.choice(len(weights), LANES, p=weights)
+        block = np.zeros(self.system.size, np.uint64)
+        traces = traced_sweeps(self._anchored(labels), block, streams, self.betas[:-1], HEAT_BATH, progress)
+        return block, _integrate(np.diff(self.betas), traces) + self._end_work(block, labels)
+
+    def warm(self, block: Block, streams: Streams, rng: np.random.Generator, progress: Progress) -> Floats:
+        """The work along a way that cooling could have taken to `block`."""
+        chances = self.mixture.label_log_chances(block[None]) if self.mixture else np.zeros((LANES, 1))
+        labels = (chances + rng.gumbel(size=chances.shape)).argmax(axis=1)
+        system, gaps = self._anchored(labels), np.diff(self.betas)[::-1]
+        traces = traced_sweeps(system, block.copy(), streams, self.betas[-2:0:-1], REVERSED, progress)
+        return (
+            gaps[0] * weigh(system, block[None])
+            + _integrate(gaps[1:], traces)
+            + self._end_work(block, labels)
+        )
+
+    def _anchored(self, labels: Numbers) -> System:
+        if self.mixture is None:
+            return self.system
+        return self.system._replace(anchors=np.ascontiguousarray(self.mixture.fields[labels].T, np.float32))
+
+    def _end_work(self, block: Block, labels: Numbers) -> Floats:
+        """What the two ends of the way add: the reference's normaliser, and the chance of the label."""
+        if self.mixture is None:
+            return np.full(LANES, self.system.size * math.log(2))
+        return (self.mixture.label_log_chances(block[None]) - self.mixture.log_scales)[
+            np.arange(LANES), labels
+        ]
 
 
-def bennett(cooling: Floats, warming: Floats) -> Estimate:
-    """The c at which mean σ(cooling − c) = mean σ(c − warming), which estimates log(Z₁ / Z₀)."""
-    low, high = min(cooling.min(), warming.min()), max(cooling.max(), warming.max())
-    for _ in range(50):
-        middle = (low + high) / 2
-        terms = -np.logaddexp(0, np.stack([middle - cooling, warming - middle]))
-        totals = np.logaddexp.reduce(terms, axis=1)
-        low, high = (middle, high) if totals[0] > totals[1] else (low, middle)
-    shares = np.exp(terms - totals[:, None])
-    stderr = math.sqrt(shares.var(axis=1, ddof=1).sum() * len(cooling))  # By the delta method.
-    if totals[0] < 0:  # Less than one chain's worth of overlap: all that is known is that c lies between.
-        stderr = max(stderr, abs(warming.mean() - cooling.mean()) / 2)
-    return Estimate(middle, stderr)
+def _integrate(gaps: Floats, traces: Iterable[tuple[slice, Floats]]) -> Floats:
+    return sum((np.einsum("k,kl->l", gaps[part], trace) for part, trace in traces), np.zeros(LANES))

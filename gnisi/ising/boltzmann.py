@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gnisi.ising.annealing import estimate_log_partition
+from gnisi.ising.checks import within_memory
 from gnisi.ising.enumeration import MOST_ENUMERATED, Enumeration
 from gnisi.ising.equilibrium import ConvergenceError, WarmChains, warm_up
 from gnisi.ising.estimate import Estimate
+from gnisi.ising.partition import estimate_log_partition
 from gnisi.ising.system import Cells, Couplings, Floats, Spins, System, build_system, unpack
 from gnisi.ising.vectors import LANES
 from lazygraph.support.seeds import Seed, generator
@@ -81,14 +82,15 @@ class Boltzmann:
         blocks = chains.draw_blocks(-(-count // LANES), seed)
         return Draws(unpack(blocks, count), chains.move.name, chains.converged)
 
-    def draws_to_average(self, seed: Seed, effort: float = 1.0) -> Spins:
+    def draws_to_average(self, seed: Seed, effort: float) -> Spins:
         """As many draws as come cheaply: from 1,024 (fewer of a huge model) to 65,536, times the effort."""
         chains = self.chains(effort)
-        blocks = np.clip(_AVERAGING_COST / (chains.spacing * chains.move.cost), 16, 1024)
+        blocks = np.clip(_AVERAGING_COST / chains.block_cost, 16, 1024)
         blocks = min(blocks, 2**24 / LANES / self.size)
-        return self.draw(LANES * math.ceil(blocks * effort), seed, effort).spins
+        within_memory("the draws to average", count := LANES * math.ceil(blocks * effort), self.size)
+        return self.draw(count, seed, effort).spins
 
-    def log_partition(self, seed: Seed = 0, effort: float = 1.0) -> Estimate:
+    def log_partition(self, seed: Seed, effort: float) -> Estimate:
         """log Z."""
         if self.exact:
             return Estimate(self.exact.log_partition)
@@ -110,11 +112,11 @@ class Boltzmann:
             log_z - weights.mean(), math.hypot(log_z.stderr, weights.std(ddof=1) / len(weights) ** 0.5)
         )
 
-    def means(self, seed: Seed) -> Floats:
+    def means(self, seed: Seed, effort: float) -> Floats:
         """E[sᵢ]."""
         if self.exact:
             return self.exact.products(1 << np.arange(self.size))
-        return self.draws_to_average(seed).mean(axis=0)
+        return self.draws_to_average(seed, effort).mean(axis=0)
 
     def log_weights(self, rows: NDArray[Any]) -> Floats:
         """Σ hᵢsᵢ + Σ Jᵢⱼsᵢsⱼ of each row. A zero leaves its spin's terms out."""

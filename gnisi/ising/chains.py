@@ -7,27 +7,37 @@ import numpy as np
 from gnisi.ising.moves import Move, SingleSpins, calls, pieces, share, traced_sweeps
 from gnisi.ising.noise import new_streams
 from gnisi.ising.sweeps import METROPOLIS, sweep_alone
-from gnisi.ising.system import Block, Cells, Couplings, Floats, Spins, System, pack, random_block, unpack
+from gnisi.ising.system import Block, Cells, Floats, Spins, System, pack, random_block, unpack
 from gnisi.ising.vectors import LANES
+from lazygraph.support.parallel import parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
 
-_FEWEST_FOR_A_BLOCK = 3  # Fewer chains than this are quicker one by one.
 
-
-def metropolis(system: System, couplings: Couplings, count: int, sweeps: int, seed: Seed) -> Spins:
+def metropolis(system: System, count: int, sweeps: int, seed: Seed) -> Spins:
     """`count` chains after `sweeps` Metropolis sweeps from independent fair spins."""
     first, rest = spawn(seed, 2)
     starts = random_block(-(-count // LANES) * system.size, generator(first)).reshape(-1, system.size)
-    if count >= _FEWEST_FOR_A_BLOCK:
+    # A block costs the same however few of its lanes are wanted, so a few chains are quicker one by one.
+    by_entry, by_row = 0.25 * len(system.couplings), 0.03 * system.size * max(system.size, LANES)
+    alone_cost = 6 * system.size + min(by_entry, by_row)
+    if count * alone_cost >= system.sweep_cost:
         return unpack(run_blocks(SingleSpins(system, METROPOLIS), starts, sweeps, rest), count)
-    spins = unpack(starts, count)
-    streams, limits = new_streams(generator(rest)), np.empty((1, LANES), np.float32)
+    spins, matrix, padding = unpack(starts, count), system.matrix(), -system.size % LANES
+    dense = (
+        np.pad(matrix.toarray(), [(0, 0), (0, padding)])
+        if by_row < by_entry
+        else np.empty((0, 0), np.float32)
+    )
+
+    def run(job: tuple[Spins, Seed]) -> None:
+        chain, streams, limits = job[0], new_streams(generator(job[1])), np.empty(LANES, np.float32)
+        local = np.pad(system.fields + matrix @ chain.astype(float), (0, padding))
+        for part in calls(sweeps, alone_cost, progress):
+            sweep_alone(system, dense, chain, local, streams, limits, part.stop - part.start)
+
     with Progress(count * sweeps, "sampling") as progress:
-        for chain in spins:
-            local = system.fields + couplings @ chain.astype(float)
-            for part in calls(sweeps, system.sweep_cost, progress):
-                sweep_alone(system, chain, local, streams, limits, part.stop - part.start)
+        parallel_map(run, zip(spins, spawn(rest, count), strict=True), local=True)
     return spins
 
 

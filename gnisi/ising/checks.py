@@ -117,14 +117,14 @@ def check_fields(value: Any, size: int) -> Floats:
     return fields
 
 
-def check_names(value: Iterable[Any], size: int) -> tuple[str, ...]:
+def check_names(value: Iterable[Any], size: int | None) -> tuple[str, ...]:
     """One distinct name a spin."""
     if isinstance(value, str | bytes | set | frozenset) or not isinstance(value, Iterable):
         raise InputError(f"names must be a list, with one name a spin; got {value!r:.40}")
     names = tuple(map(str, value))
-    if len(names) != size:
+    if size is not None and len(names) != size:
         raise InputError(f"there are {len(names):,} names for {size:,} spins")
-    if len(set(names)) < size:
+    if len(set(names)) < len(names):
         raise InputError(f"names must differ; {Counter(names).most_common(1)[0][0]!r:.60} is repeated")
     return names
 
@@ -149,15 +149,34 @@ def check_spins(value: Any) -> Cells:
     return np.asarray(up, np.int8) - np.asarray(down | zero, np.int8)
 
 
-def column_order(table: Any, names: tuple[str, ...]) -> list[int]:
-    """Where each name is among the labels of a DataFrame or Series. Unrelated labels keep their order."""
-    position = {str(label): k for k, label in enumerate(table.axes[-1])}
+def label_order(labels: Iterable[Any], names: Iterable[Any]) -> list[int]:
+    """Where each name is among some pandas labels. Labels unrelated to the names keep their order."""
+    labels, names = list(map(str, labels)), list(map(str, names))
+    position = {label: k for k, label in enumerate(labels)}
     absent = [name for name in names if name not in position]
-    if len(absent) == len(names):
-        return list(range(len(names)))
+    if len(absent) == len(names) or len(labels) != len(names):  # A wrong length has its own message.
+        return list(range(len(labels)))
     if absent:
-        raise InputError(f"the table has some of the model's spins, but no column {absent[0]!r:.60}")
+        raise InputError(
+            f"the labels match some of the spins' names, but there is no column {absent[0]!r:.60}"
+        )
     return [position[name] for name in names]
+
+
+def align_labels(couplings: Any, fields: Any, names: Any) -> tuple[Any, Any, Any]:
+    """Put pandas parameters in one order. Without `names`, a DataFrame's columns give them."""
+    if hasattr(couplings, "columns") and hasattr(couplings, "iloc"):
+        names = couplings.columns if names is None else names
+    if names is None or not (hasattr(couplings, "iloc") or hasattr(fields, "iloc")):
+        return couplings, fields, names
+    names = check_names(names, None)
+
+    def ordered(value: Any) -> Any:
+        if not hasattr(value, "iloc"):
+            return value
+        return value.to_numpy()[np.ix_(*(label_order(axis, names) for axis in value.axes))]
+
+    return ordered(couplings), ordered(fields), names
 
 
 def check_held(held: Mapping[Any, Any], names: tuple[str, ...]) -> Cells:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gnisi.ising.moves import Move
+from gnisi.ising.moves import Move, calls
 from gnisi.ising.noise import Streams, inlined, lean_kernel, random_bits, threshold
 from gnisi.ising.sweeps import HEAT_BATH, sweep
-from gnisi.ising.system import Block, Floats, System
+from gnisi.ising.system import Block, Floats, Singles, System
 from gnisi.ising.vectors import LANES, full, store
 
 Indices = NDArray[np.uint32]
@@ -24,15 +24,26 @@ class Clusters(Move):
     def cost(self) -> float:
         return self.system.sweep_cost + LANES * (6 * self.system.size + len(self.system.couplings))
 
+    def is_long_shot(self, steps: int) -> bool:
+        return steps >= (
+            64 if len(self.system.couplings) <= 12 * self.system.size else 4
+        )  # One cluster spans.
+
     def step(self, state: Block, streams: Streams, steps: int) -> None:
         size, edges = self.system.size, len(self.system.couplings) // 2
         ends, bonds = np.empty((edges, 2), np.uint32), np.empty(edges, np.uint64)
         chosen, parent = np.empty(edges + 1, np.uint32), np.empty(size, np.uint32)
-        pull, limits = np.empty(size), np.empty((-(-size // LANES), LANES), np.float32)
-        _update(self.system, state, streams, steps, ends, bonds, chosen, parent, pull, limits)
+        scratch = chosen, parent, np.empty(size), np.empty(size + LANES, np.float32)
+        for _ in range(steps):
+            _draw_bonds(self.system, state, streams, ends, bonds)
+            for lanes in calls(LANES, self.cost / LANES):
+                _turn_clusters(
+                    self.system.fields, state, streams, ends, bonds, lanes.start, lanes.stop, scratch
+                )
+            sweep(self.system, state, streams, 1.0, HEAT_BATH)
 
 
-@inlined
+@lean_kernel
 def _draw_bonds(system: System, block: Block, streams: Streams, ends: Indices, bonds: Block) -> None:
     """Bond each satisfied edge with chance 1 − exp(−2|J|), in all chains at once."""
     edge = 0
@@ -74,29 +85,24 @@ def _join(ends: Indices, bonds: Block, lane: int, chosen: Indices, parent: Indic
 
 
 @lean_kernel
-def _update(
-    system: System,
+def _turn_clusters(
+    fields: Floats,
     block: Block,
     streams: Streams,
-    steps: int,
     ends: Indices,
     bonds: Block,
-    chosen: Indices,
-    parent: Indices,
-    pull: Floats,
-    limits: NDArray[np.float32],
+    start: int,
+    stop: int,
+    scratch: tuple[Indices, Indices, Floats, Singles],
 ) -> None:
-    for _ in range(steps):
-        _draw_bonds(system, block, streams, ends, bonds)
-        for lane in range(np.uint64(LANES)):
-            _join(ends, bonds, lane, chosen, parent)
-            # A cluster turns over by the heat-bath rule, against the pull Σ hᵢsᵢ of the fields on it.
-            for row in range(len(limits)):
-                store(limits, row, threshold(random_bits(streams), True))
-            for i in range(len(block)):
-                pull[i] = 0
-                pull[parent[i]] += system.fields[i] * (2.0 * (block[i] >> lane & np.uint64(1)) - 1)
-            for i in range(len(block)):
-                root = parent[i]
-                block[i] ^= np.uint64(2 * pull[root] < limits[root // LANES, root % LANES]) << lane
-        sweep(system, block, streams, 1.0, np.int64(HEAT_BATH))
+    """In some lanes, turn each cluster over by the heat-bath rule, against the pull Σ hᵢsᵢ on it."""
+    chosen, parent, pull, limits = scratch
+    for lane in range(np.uint64(start), np.uint64(stop)):
+        _join(ends, bonds, lane, chosen, parent)
+        for row in range(len(limits) // LANES):
+            store(limits, row, threshold(random_bits(streams), True))
+        for i in range(len(block)):
+            pull[i] = 0
+            pull[parent[i]] += fields[i] * (2.0 * (block[i] >> lane & np.uint64(1)) - 1)
+        for i in range(len(block)):
+            block[i] ^= np.uint64(2 * pull[parent[i]] < limits[parent[i]]) << lane

@@ -1,19 +1,20 @@
 """The convergence check: start chains far apart, and test whether they still remember where they were."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
-from gnisi.ising.noise import lean_kernel, new_streams
-from gnisi.ising.sweeps import HEAT_BATH, log_weights, sweep
-from gnisi.ising.system import Block, Floats, System, random_block, unpack
-from gnisi.ising.vectors import LANES, store
+from gnisi.ising.noise import new_streams
+from gnisi.ising.sweeps import HEAT_BATH, LARGEST_MIRRORED, sweep, weigh
+from gnisi.ising.system import Block, System, mean_spins, random_block, unpack
+from gnisi.ising.vectors import LANES
 
-_MOST_SPINS_PROJECTED = 2048
+_FEW_CHAINS = 4
 _QUENCH = (0.5, 1.0, 1.0, 2.0, 4.0)
 # Floors under the variances, so that a chance repeat of one rare flip does not count as memory.
-_SPIN_FLOOR, _SUM_FLOOR = 0.1, 0.02
+_SIGN_FLOOR, _SUM_FLOOR = 0.1, 0.02
 
 
 def far_apart(system: System, rng: np.random.Generator) -> Block:
@@ -29,73 +30,91 @@ def far_apart(system: System, rng: np.random.Generator) -> Block:
     for beta in _QUENCH:
         sweep(free, quenched, streams, beta, HEAT_BATH)
     ordered = np.where(system.fields > 0, 0x0F0F, 0xF00F).astype(np.uint64)
-    return quenched << np.uint64(32) | random_block(system.size, rng) & np.uint64(0xFFFF0000) | ordered
+    # Each low state comes with its mirror image.
+    low = quenched & np.uint64(0xFFFF)
+    return (
+        low << np.uint64(32)
+        | ~low << np.uint64(48)
+        | random_block(system.size, rng) & np.uint64(0xFFFF0000)
+        | ordered
+    )
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """Some blocks of chains at one moment."""
+class Check:
+    """The tests, for one model. Each takes stacks of the same blocks at different moments.
 
-    blocks: Block
-    log_weights: Floats
-    spins: Floats  # One chain a row. Of a large model, only some columns.
-
-    @classmethod
-    def of(cls, system: System, blocks: Block) -> "Snapshot":
-        """A snapshot of a copy of `blocks`."""
-        blocks, weights = blocks.copy(), np.empty((len(blocks), LANES))
-        _weigh(system, blocks, weights)
-        # Multiples of the golden ratio spread the columns evenly without keeping step with a lattice.
-        golden = (np.arange(_MOST_SPINS_PROJECTED) * 0.6180339887 % 1 * system.size).astype(int)
-        columns = blocks if system.size <= _MOST_SPINS_PROJECTED else blocks[:, golden]
-        return cls(blocks, weights.ravel(), unpack(columns, weights.size).astype(float))
-
-
-def has_forgotten(before: Snapshot, after: Snapshot) -> bool:
-    """Whether `after` looks like an independent draw from the same distribution as `before`.
-
-    No spin, nor the average spin, nor the energy, nor the overlap with the mean state, nor the direction in
-    which the chains differed most, may correlate between the two or shift by more than chance explains.
+    They watch *signs*: every spin, and products of two spins. The products matter because turning everything
+    over wipes each spin's memory while the chain stays in the same valley.
     """
-    chance = 1 / math.sqrt(len(before.log_weights))
-    return _spins_forgot(before.blocks, after.blocks, chance) and _sums_forgot(before, after, chance)
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.columns = np.arange(min(system.size, LARGEST_MIRRORED))
+        if system.size > LARGEST_MIRRORED:
+            # Multiples of the golden ratio spread a sample of spins evenly, and out of step with any lattice.
+            self.columns = (self.columns * 0.6180339887 % 1 * system.size).astype(int)
+        self.pairs = [self.columns[np.array(np.triu_indices(len(self.columns), 1))]]
+        if system.size > LARGEST_MIRRORED:
+            self.pairs.append(np.array(sparse.tril(system.matrix()).nonzero()))
+
+    def has_forgotten(self, before: Block, after: Block) -> bool:
+        """Whether no sign, and none of a few sums, correlates or shifts by more than chance explains."""
+        chance = 1 / math.sqrt(len(before) * LANES)
+        return self._sums_forgot(before, after, chance) and all(
+            _signs_forgot(first, second, chance) for first, second in self._signs(before, after)
+        )
+
+    def has_straggler(self, first: Block, second: Block, third: Block) -> bool:
+        """Whether some chain holds a rare sign at all three moments. No correlation would show so few."""
+        return any(_has_straggler(np.stack(family)) for family in self._signs(first, second, third))
+
+    def _signs(self, *moments: Block) -> Iterator[Sequence[Block]]:
+        yield moments
+        for i, j in self.pairs:
+            if len(i):
+                yield [blocks.take(i, axis=1) ^ blocks.take(j, axis=1) for blocks in moments]
+
+    def _sums_forgot(self, before: Block, after: Block, chance: float) -> bool:
+        """Test the overlaps with the mean state and the direction of widest spread, and the energy."""
+        rows = [
+            unpack(blocks[:, self.columns], len(blocks) * LANES).astype(float) for blocks in (before, after)
+        ]
+        centre = rows[0].mean(axis=0)
+        centred = rows[0] - centre
+        widest = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
+        for _ in range(4):  # Power iteration, from the chain that lies furthest out.
+            widest = centred.T @ (centred @ widest)
+        directions = np.column_stack([centre, widest])
+        overlaps = np.stack(rows) @ (directions / (np.linalg.norm(directions, axis=0) + 1e-300))
+        energies = weigh(self.system, np.concatenate([before, after])).reshape(2, -1, 1)
+        sums = np.dstack([overlaps, abs(overlaps[:, :, 1:]), energies])
+        variance = sums.var(axis=1).mean(axis=0) + _SUM_FLOOR
+        covariance = (sums - sums.mean(axis=1, keepdims=True)).prod(axis=0).mean(axis=0)
+        # The directions were fitted to `before`, which biases their means, so only the energy must not shift.
+        shift = energies[0].mean() - energies[1].mean()
+        return bool(
+            (covariance < 2.5 * chance * variance).all() and shift**2 < 2 * (3 * chance) ** 2 * variance[-1]
+        )
 
 
-def _spins_forgot(before: Block, after: Block, chance: float) -> bool:
-    def mean(blocks: Block) -> Floats:
-        return np.bitwise_count(blocks).mean(axis=0) * (2 / LANES) - 1
-
-    first, second = mean(before), mean(after)
-    covariance = -mean(before ^ after) - first * second
-    variance = 1 - (first**2 + second**2) / 2
-    largest = (math.sqrt(2 * math.log(2 * len(first))) + 1) * chance  # Over this many independent spins.
+def _signs_forgot(before: Block, after: Block, chance: float) -> bool:
+    first, second = mean_spins(before), mean_spins(after)
+    covariance, variance = -mean_spins(before ^ after) - first * second, 1 - (first**2 + second**2) / 2
+    largest = (math.sqrt(2 * math.log(2 * first.size)) + 1) * chance  # Among this many independent signs.
     return bool(
-        covariance.sum() < 2 * chance * (variance.sum() + _SPIN_FLOOR)
-        and (covariance < largest * (variance + _SPIN_FLOOR)).all()
-        and ((first - second) ** 2 < 2 * largest**2 * (variance + _SPIN_FLOOR)).all()
+        covariance.sum() < 2 * chance * (variance.sum() + _SIGN_FLOOR)
+        and (covariance < largest * (variance + _SIGN_FLOOR)).all()
+        and ((first - second) ** 2 < 2 * largest**2 * (variance + _SIGN_FLOOR)).all()
     )
 
 
-def _sums_forgot(before: Snapshot, after: Snapshot, chance: float) -> bool:
-    centre = before.spins.mean(axis=0)
-    centred = before.spins - centre
-    widest = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
-    for _ in range(4):  # Power iteration, from the chain that lies furthest out.
-        widest = centred.T @ (centred @ widest)
-    directions = np.column_stack([widest, centre])
-    directions /= np.linalg.norm(directions, axis=0) + 1e-300
-    first, second = (np.column_stack([at.spins @ directions, at.log_weights]) for at in (before, after))
-    variance = (first.var(axis=0) + second.var(axis=0)) / 2 + _SUM_FLOOR
-    covariance = ((first - first.mean(axis=0)) * (second - second.mean(axis=0))).mean(axis=0)
-    # The directions were fitted to `before`, which biases their means. So only the energy is tested for a
-    # shift.
-    shift = first[:, -1].mean() - second[:, -1].mean()
-    return bool(
-        (covariance < 2.5 * chance * variance).all() and shift**2 < 2 * (3 * chance) ** 2 * variance[-1]
-    )
+def _has_straggler(moments: Block) -> bool:
+    minorities = np.where(mean_spins(moments[1]) > 0, ~moments, moments)
+    counts = np.bitwise_count(minorities).sum(axis=1, dtype=np.int16)
+    first, second, third = minorities[:, :, ((counts > 0) & (counts <= _FEW_CHAINS)).all(axis=0)]
 
+    def coincides(shift: int) -> bool:
+        return bool((first & second >> np.uint64(shift) & third >> np.uint64(2 * shift)).any())
 
-@lean_kernel
-def _weigh(system: System, blocks: Block, weights: Floats) -> None:
-    for k in range(len(blocks)):
-        store(weights, k, log_weights(system, blocks[k]))
+    # Where rare signs are so many that they also coincide between different chains, it means nothing.
+    return coincides(0) and not any(map(coincides, range(1, 5)))

@@ -1,5 +1,7 @@
 """Equilibrium draws by Markov chains. The moves race, and the first to pass the convergence check is used."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,18 +9,24 @@ import numpy as np
 
 from gnisi.ising.chains import run_blocks
 from gnisi.ising.clusters import Clusters
-from gnisi.ising.convergence import Snapshot, far_apart, has_forgotten
+from gnisi.ising.convergence import Check, far_apart
+from gnisi.ising.groups import Groups
+from gnisi.ising.jumps import LARGEST_WITH_MODES, Jumps
 from gnisi.ising.moves import Move, SingleSpins, pieces, share
 from gnisi.ising.noise import new_streams
 from gnisi.ising.system import Block, System
-from gnisi.ising.tempering import SURVEY_SWEEPS, Tempering, survey
+from gnisi.ising.tempering import Tempering, survey
 from lazygraph.support.errors import LazygraphError
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, seed_sequence, spawn
 
+# The warm-up belongs to the model, so its seed is fixed. Draws under any seed continue from it.
+_SEED = 0x15126
 # Costs are nominal nanoseconds, as in System.sweep_cost.
 _BUDGET, _BUDGET_A_SPIN = 4e10, 3e5
-_CHECK_COST = 5e5
+_CHECK_COST, _SET_UP_COST = 5e5, 5e6
+_PLAIN_SWEEPS_FIRST = 128
+_REFITS = (16, 64, 256)  # Counts of jumps.
 # The most of tempering's coldest chains that may be stale after a round: to pass once, and then to confirm.
 _MOST_STALE = (0.2, 0.02)
 
@@ -36,9 +44,14 @@ class WarmChains:
     spacing: int
     converged: bool
 
+    @property
+    def block_cost(self) -> float:
+        """The cost of one block of draws."""
+        return self.spacing * self.move.cost
+
     def draw_blocks(self, count: int, seed: Seed) -> Block:
         """A stack of `count` blocks of draws."""
-        cost = count * self.spacing * self.move.cost
+        cost = count * self.block_cost
         parts = pieces(count, cost)
         jobs = [
             (self.states[k % len(self.states)], part.stop - part.start, child)
@@ -60,62 +73,88 @@ def _continue(move: Move, spacing: int, progress: Progress, job: tuple[Block, in
 class _Trial:
     """One move's run in the race. Each round is as long as all before it, and two passes in a row win."""
 
-    def __init__(self, move: Move, starts: Block, first_round: int) -> None:
-        self.move, self.states, self.first_round = move, starts, first_round
+    def __init__(self, move: Move, starts: Block, check: Check, seeds: np.random.SeedSequence) -> None:
+        self.move, self.states, self.check, self.seeds = move, starts, check, seeds
         self.steps = self.passes = 0
-        self.last: Snapshot | None = None
+        self.moments: deque[Block] = deque(maxlen=3)
 
     @property
     def round(self) -> int:
-        return max(self.steps, self.first_round)
+        return max(self.steps, 2 * len(self.move.betas) if isinstance(self.move, Tempering) else 2)
 
     @property
     def cost(self) -> float:
         return self.round * self.move.cost * len(self.states) + _CHECK_COST
 
-    def run_round(self, seed: Seed) -> None:
+    @property
+    def price(self) -> float:
+        """The next round's cost, less if it may well be the last, and more if the move is a long shot."""
+        return self.cost / 4 if self.passes else self.cost * (4 if self.move.is_long_shot(self.steps) else 1)
+
+    def run_round(self) -> None:
         if not self.steps:  # Put off until now, because a large model's ladder would not fit in memory.
             self.states = np.stack([self.move.start(block) for block in self.states])
-        self.states = run_blocks(self.move, self.states, self.round, seed)
-        self.steps += self.round
+        passed = self._forgets_in(self.round)
         # Swaps shuffle a ladder's chains even while each is stuck, so there forgetting alone proves little.
-        fresh = (
-            not isinstance(self.move, Tempering)
-            or self.move.take_stale(self.states) <= _MOST_STALE[self.passes]
-        )
-        before, self.last = self.last, Snapshot.of(self.move.system, self.move.draws(self.states))
-        self.passes = self.passes + 1 if fresh and before and has_forgotten(before, self.last) else 0
+        if isinstance(self.move, Tempering):
+            passed &= self.move.take_stale(self.states) <= _MOST_STALE[self.passes]
+        if passed and self.passes:
+            passed = not self.check.has_straggler(*self.moments)
+        self.steps += self.round
+        self.passes = self.passes + 1 if passed else 0
 
-    def result(self) -> WarmChains:
-        if self.passes < 2:
-            return WarmChains(self.move, self.states, max(1, self.steps // 32), False)
-        # Memory was within chance after steps / 4, so after four times that it is gone. Tempering's test is
-        # much stricter than forgetting: by then four in five of the coldest chains have been replaced
-        # outright.
-        return WarmChains(
-            self.move, self.states, self.steps // (4 if isinstance(self.move, Tempering) else 1), True
-        )
+    def _forgets_in(self, steps: int) -> bool:
+        self.states = run_blocks(self.move, self.states, steps, self.seeds.spawn(1)[0])
+        self.moments.append(self.move.draws(self.states))
+        return len(self.moments) > 1 and self.check.has_forgotten(self.moments[-2], self.moments[-1])
+
+    def as_winner(self) -> WarmChains:
+        lag = self.steps // 4  # The length of the first round that passed.
+        if isinstance(
+            self.move, Tempering
+        ):  # By then four in five of its chains have been replaced outright.
+            return WarmChains(self.move, self.states, lag, True)
+        if isinstance(
+            self.move, Clusters
+        ):  # Clearing a large model's domain walls is slower than forgetting.
+            lag = next((2**k for k in range(lag.bit_length() - 1) if self._forgets_in(2**k)), lag)
+        # The check passes correlations of up to about 0.3. Four times the lag leaves 0.3⁴, under 0.01.
+        return WarmChains(self.move, self.states, 4 * lag, True)
 
 
 def warm_up(system: System, effort: float) -> WarmChains:
-    """Race the moves, always giving the next round to the one that asks least, until the budget is spent.
-
-    The seed is fixed: the result belongs to the model, and draws under any seed continue from it.
-    """
-    seeds = seed_sequence(0)
+    """Race the moves, always giving the next round to the one that asks least, until the budget is spent."""
+    seeds = seed_sequence(_SEED)
     rng = generator(seeds.spawn(1)[0])
     starts = np.stack([far_apart(system, rng) for _ in range(4 if system.size <= 1024 else 2)])
-    trials = [_Trial(SingleSpins(system), starts, 2), _Trial(Clusters(system), starts, 2)]
-    left = effort * max(_BUDGET, _BUDGET_A_SPIN * system.size)
-    while True:
-        trial = min(trials, key=lambda trial: trial.cost / (1 + 3 * trial.passes))
-        if len(trials) == 2 and trial.cost > _CHECK_COST + SURVEY_SWEEPS * system.sweep_cost:
-            ladder = Tempering.along(system, survey(system, rng))
-            trials.append(_Trial(ladder, starts, 2 * len(ladder.betas)))
-            continue
-        if trial.cost > left * (1 + 3 * trial.passes) and trials[0].steps:
-            return (trials[-1] if len(trials) == 3 and trials[-1].steps else trials[0]).result()
-        left -= trial.cost
-        trial.run_round(seeds.spawn(1)[0])
-        if trial.passes == 2:
-            return trial.result()
+    enter = partial(_Trial, check=Check(system), seeds=seeds)
+    plain = fallback = enter(SingleSpins(system), starts)
+    trials = [plain, enter(Clusters(system), starts)]
+    budget, spent = effort * max(_BUDGET, _BUDGET_A_SPIN * system.size), 0.0
+    with Progress(1000, "seeking equilibrium") as progress:
+        while spent + (trial := min(trials, key=lambda trial: trial.price)).price <= budget or not spent:
+            cost = trial.cost
+            trial.run_round()
+            spent += cost
+            progress.advance(int(1000 * min(cost / budget, 1)))
+            if trial.passes == 2:
+                return trial.as_winner()
+            if isinstance(trial.move, Tempering):
+                fallback = trial
+            if isinstance(trial.move, Jumps) and trial.steps in _REFITS and not trial.passes:
+                # Short-lived modes have emptied by now, and the chains still stuck show the missed ones.
+                trial.move = Jumps.among(system, np.concatenate([trial.states, plain.states]), rng)
+            # The other moves take some work to set up, which an easy model is spared.
+            if len(trials) == 2 and plain.steps >= _PLAIN_SWEEPS_FIRST and plain.price > _SET_UP_COST:
+                trials.append(enter(Tempering.along(system, survey(system, rng)), starts))
+                trials += [enter(move, plain.states) for move in _fitted_moves(system, plain.states, rng)]
+    return WarmChains(fallback.move, fallback.states, max(1, fallback.steps // 32), False)
+
+
+def _fitted_moves(system: System, stuck: Block, rng: np.random.Generator) -> Iterator[Move]:
+    """The moves that are built from the places where chains have stuck."""
+    groups = Groups.seen_in(system, stuck)
+    if (groups.labels >= 0).any():
+        yield groups
+    if system.size <= LARGEST_WITH_MODES:
+        yield Jumps.among(system, stuck, rng)

@@ -14,18 +14,18 @@ _MOST_BATCHED = 12  # Rows that miss the same cells, at most this many, are summ
 _CELLS_AT_ONCE = 2**18
 
 
-def marginal_log_weights(whole: Boltzmann, rows: Cells) -> Floats:
+def marginal_log_weights(whole: Boltzmann, rows: Cells, effort: float) -> Floats:
     """The log of each row's weight, summed over its missing cells."""
     result = whole.log_weights(rows)
     for members, free in _batches(rows):
         if len(free) <= _MOST_BATCHED:
             result[members] += normalise(_completions(whole, rows[members], free))
         else:
-            result[members] += _rest(whole, rows[members[0]]).log_partition()
+            result[members] += _rest(whole, rows[members[0]]).log_partition(0, effort)
     return result
 
 
-def chances_of_up(whole: Boltzmann, rows: Cells, seed: Seed) -> Floats:
+def chances_of_up(whole: Boltzmann, rows: Cells, seed: Seed, effort: float) -> Floats:
     """For every cell, the chance that it is up, given the cells of its row that were seen."""
     means = rows.astype(float)
     for members, free in _batches(rows):
@@ -34,7 +34,7 @@ def chances_of_up(whole: Boltzmann, rows: Cells, seed: Seed) -> Floats:
             normalise(table)
             means[np.ix_(members, free)] = table @ all_states(len(free))
         else:
-            means[np.ix_(members, free)] = _rest(whole, rows[members[0]]).means(seed)
+            means[np.ix_(members, free)] = _rest(whole, rows[members[0]]).means(seed, effort)
     return np.clip((1 + means) / 2, 0, 1)
 
 

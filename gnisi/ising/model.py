@@ -43,6 +43,7 @@ class IsingModel(Distribution[Spins]):
         names: Iterable[Any] | None = None,
         temperature: Any = 1.0,
     ) -> None:
+        couplings, fields, names = checks.align_labels(couplings, fields, names)
         self._couplings = checks.check_couplings(couplings)
         self._fields = checks.check_fields(fields, self._couplings.shape[0])
         self._names = None if names is None else checks.check_names(names, self.size)
@@ -125,7 +126,7 @@ class IsingModel(Distribution[Spins]):
     def on_random_graph(
         cls, graph: Any, size: int, coupling: Any = 1.0, fields: Any = None, **options: Any
     ) -> Any:
-        """A `Prob` of models on `size` vertices of a `RandomGraph`. `coupling` and `fields` may be `Prob`s."""
+        """A `Prob` of models on `size` vertices of a `RandomGraph`. The parameters may be `Prob`s too."""
         return structures.random_parameters(graph, size, coupling, fields).map(
             lambda drawn: cls(*drawn, **options)
         )
@@ -135,6 +136,7 @@ class IsingModel(Distribution[Spins]):
         cls, couplings: Any, fields: Any = None, *, convention: Convention = "binary", **options: Any
     ) -> Self:
         """From p(x) ∝ exp(±(Σ bᵢxᵢ + Σ_{i<j} Wᵢⱼxᵢxⱼ) / T), x = 0/1: + for "binary", − for "paper"."""
+        couplings, fields, options["names"] = checks.align_labels(couplings, fields, options.get("names"))
         pairs = checks.check_couplings(couplings) * (_sign(convention) / 4)
         alone = checks.check_fields(fields, pairs.shape[0]) * (_sign(convention) / 2)
         return cls(pairs, alone + pairs.sum(axis=1), **options)
@@ -145,9 +147,9 @@ class IsingModel(Distribution[Spins]):
         return 4 * sign * self._couplings, 2 * sign * (self._fields - self._couplings.sum(axis=1))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike, encoding: str | None = None) -> Self:
         """Read a model.json."""
-        return storage.read_model(path, cls)
+        return storage.read_model(path, encoding, cls)
 
     def save(self, path: PathLike) -> None:
         """Write a model.json, from which `load` gives back exactly this model."""
@@ -192,7 +194,7 @@ class IsingModel(Distribution[Spins]):
         if sweeps is None:
             return self.boltzmann.draw(n, seed, effort).spins
         sweeps = whole_number("sweeps", sweeps, least=0)
-        return metropolis(self.boltzmann.system, self.boltzmann.couplings, n, sweeps, seed)
+        return metropolis(self.boltzmann.system, n, sweeps, seed)
 
     def equilibrate(self, n: int, seed: Seed = None, *, effort: float = 1.0) -> Draws:
         """As `sample`, but with no error: the result has `.spins`, `.method` and `.converged`."""
@@ -221,17 +223,16 @@ class IsingModel(Distribution[Spins]):
         rows, shape = self._rows(spins, complete=True)
         return _shaped(-self._temperature * self.boltzmann.log_weights(rows), shape)
 
-    def log_prob(self, x: Any) -> Any:
+    def log_prob(self, x: Any, *, effort: float = 1.0) -> Any:
         """The log-probability of one state, or of each row. Missing cells (NaN) are summed out."""
-        rows, shape = self._rows(x)
-        return _shaped(
-            missing.marginal_log_weights(self.boltzmann, rows) - self.boltzmann.log_partition(), shape
-        )
+        (rows, shape), effort = self._rows(x), checks.positive("effort", effort)
+        log_z = self.boltzmann.log_partition(0, effort)
+        return _shaped(missing.marginal_log_weights(self.boltzmann, rows, effort) - log_z, shape)
 
-    def conditional(self, spins: Any, seed: Seed = 0) -> Floats:
-        """The chance that each missing cell (NaN) is up, given the rest of its row. Seen cells give 0 or 1."""
-        rows, shape = self._rows(spins)
-        return missing.chances_of_up(self.boltzmann, rows, seed).reshape(*shape, self.size)
+    def conditional(self, spins: Any, seed: Seed = 0, *, effort: float = 1.0) -> Floats:
+        """The chance that each missing cell (NaN) is up, given the rest of its row. Others give 0 or 1."""
+        (rows, shape), effort = self._rows(spins), checks.positive("effort", effort)
+        return missing.chances_of_up(self.boltzmann, rows, seed, effort).reshape(*shape, self.size)
 
     def log_partition(self, seed: Seed = 0, *, effort: float = 1.0) -> Estimate:
         """log Z, as a float with a `.stderr`. It is exact up to 24 spins."""
@@ -253,7 +254,7 @@ class IsingModel(Distribution[Spins]):
             raise InputError(f"each row must hold the model's {self.size:,} spins; got shape {cells.shape}")
         if complete and not cells.all():
             raise InputError("a cell is missing (NaN), but this needs complete rows")
-        order = checks.column_order(spins, self.names) if hasattr(spins, "iloc") else slice(None)
+        order = checks.label_order(spins.axes[-1], self.names) if hasattr(spins, "iloc") else slice(None)
         return cells.reshape(-1, self.size)[:, order], cells.shape[:-1]
 
 

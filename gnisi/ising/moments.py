@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gnisi.ising.checks import check_spins, within_memory
+from gnisi.ising.checks import check_spins, positive, within_memory
 from gnisi.ising.enumeration import Enumeration, Numbers
 from gnisi.ising.model import IsingModel
 from gnisi.ising.system import Cells, Floats
@@ -23,13 +23,14 @@ def moments(
     coding: Literal["spin", "binary"] = "spin",
     at: Any = None,
     seed: Seed = 0,
+    effort: float = 1.0,
 ) -> Floats:
     """E[sᵢ], E[sᵢsⱼ] or E[sᵢsⱼsₖ] of a model or of rows of data, as an array with `order` axes.
 
     `connected` subtracts each spin's mean first, from order 2 on. `coding="binary"` takes the spins as 0/1.
     `at` lists index tuples, and gives one moment for each in place of the whole array.
 
-    A model's moments are exact up to 24 spins, and above that are averaged over draws made with `seed`.
+    A model's moments are exact up to 24 spins, and above that average more draws the larger `effort` is.
     In data, a moment uses the rows in which all of its spins were seen, and is NaN if there are none.
 
     >>> import gnisi
@@ -44,7 +45,7 @@ def moments(
         raise InputError(f"order must be 1, 2 or 3; got {order}")
     if coding not in ("spin", "binary"):
         raise InputError(f"coding must be 'spin' or 'binary'; got {coding!r:.40}")
-    source = _sums_or_rows(source, seed)
+    source = _sums_or_rows(source, seed, effort)
     exact = isinstance(source, Enumeration)
     size = source.size if exact else source.shape[1]
     if at is None:
@@ -58,14 +59,14 @@ def moments(
     return average(source, centre, order, tuples) / (2**order if coding == "binary" else 1)
 
 
-def active_counts(source: Any, *, seed: Seed = 0) -> Floats:
+def active_counts(source: Any, *, seed: Seed = 0, effort: float = 1.0) -> Floats:
     """The chance that exactly k spins are up, for k from 0 to their number. Data must have no missing cell.
 
     >>> import gnisi
     >>> gnisi.active_counts(gnisi.IsingModel([[0, 0], [0, 0]]))
     array([0.25, 0.5 , 0.25])
     """
-    source = _sums_or_rows(source, seed)
+    source = _sums_or_rows(source, seed, effort)
     if isinstance(source, Enumeration):
         return source.active_counts()
     if not source.all():
@@ -75,9 +76,10 @@ def active_counts(source: Any, *, seed: Seed = 0) -> Floats:
     return np.bincount((source > 0).sum(axis=1), minlength=source.shape[1] + 1) / len(source)
 
 
-def _sums_or_rows(source: Any, seed: Seed) -> Any:
+def _sums_or_rows(source: Any, seed: Seed, effort: float) -> Any:
     if isinstance(source, IsingModel):
-        return source.boltzmann.exact or source.boltzmann.draws_to_average(seed).astype(np.int8)
+        effort = positive("effort", effort)
+        return source.boltzmann.exact or source.boltzmann.draws_to_average(seed, effort).astype(np.int8)
     rows = check_spins(source)
     if rows.ndim != 2 or not rows.size:
         raise InputError(

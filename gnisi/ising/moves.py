@@ -20,6 +20,7 @@ B = TypeVar("B")
 _LONGEST_CALL = 2e7  # Ctrl-C is seen only between kernel calls.
 _WORTH_A_THREAD = 2e6
 _WORTH_A_CLUSTER = 2e9
+UNCOUNTED = Progress(0, "")  # For work within a step that is already counted.
 _NO_TRACE = np.empty((0, LANES))
 
 
@@ -38,6 +39,10 @@ class Move:
     def step(self, state: Block, streams: Streams, steps: int) -> None:
         """Take `steps` steps in place, in one kernel call."""
         raise NotImplementedError
+
+    def is_long_shot(self, steps: int) -> bool:
+        """Whether a move that has not mixed after `steps` steps probably never will."""
+        return False
 
     def start(self, block: Block) -> Block:
         """A new state whose chains begin at `block`."""
@@ -64,6 +69,9 @@ class SingleSpins(Move):
     def cost(self) -> float:
         return self.system.sweep_cost
 
+    def is_long_shot(self, steps: int) -> bool:
+        return steps >= (2048 if self.system.size <= 1024 else 256)
+
     def step(self, state: Block, streams: Streams, steps: int) -> None:
         sweep_through(self.system, state, streams, np.ones(steps), self.rule, _NO_TRACE)
 
@@ -78,7 +86,7 @@ def traced_sweeps(
         yield part, trace
 
 
-def calls(steps: int, cost: float, progress: Progress) -> Iterator[slice]:
+def calls(steps: int, cost: float, progress: Progress = UNCOUNTED) -> Iterator[slice]:
     """Split `steps` steps of the given cost into short kernel calls, and count each as done."""
     most = max(1, int(_LONGEST_CALL / cost))
     for start in range(0, steps, most):

@@ -1,5 +1,6 @@
 """model.json, the stored form of a model. docs/ising.md describes it."""
 
+import gzip
 from collections.abc import Callable
 from typing import Annotated, Literal, TypeVar
 
@@ -18,8 +19,10 @@ T = TypeVar("T")
 
 FORMAT, VERSION = "gnisi-ising-model", 1
 CONVENTION = "p(s) ~ exp((sum_i h_i s_i + sum_{i<j} J_ij s_i s_j) / T), s = +1 or -1"
-MOST_BYTES = 2**28
+MOST_BYTES, MOST_VALUES = 2**28, 25_000_000
 _ALWAYS_DENSE = 2048  # Up to this size a dense matrix is small, however few pairs the file lists.
+
+_TOO_LARGE = f"a model file holds at most {MOST_BYTES >> 20} MiB and {MOST_VALUES:,} values"
 
 _Index = Annotated[int, msgspec.Meta(ge=0, lt=MOST_SPINS)]
 
@@ -62,16 +65,18 @@ def write_model(
     text = (
         b"{\n" + b",\n".join(b' "%b": %b' % (key.encode(), value) for key, value in parts.items()) + b"\n}\n"
     )
-    if len(text) > MOST_BYTES:
-        raise InputError(f"this model needs over {MOST_BYTES >> 20} MiB, the most that a model file may hold")
+    if len(text) > MOST_BYTES or text.count(b",") > MOST_VALUES:
+        raise InputError(f"cannot save this model: {_TOO_LARGE}")
     with output_file(path) as staged:
-        staged.write_bytes(text)
+        staged.write_bytes(gzip.compress(text, 6, mtime=0) if staged.suffix.lower() == ".gz" else text)
 
 
-def read_model(path: PathLike, build: Callable[..., T]) -> T:
+def read_model(path: PathLike, encoding: str | None, build: Callable[..., T]) -> T:
     """The result of `build`, which takes the arguments of `IsingModel`, on what the file holds."""
-    text = read_text(path, limit=MOST_BYTES)
+    text = read_text(path, encoding, MOST_BYTES)
     try:
+        if text.count(",") > MOST_VALUES:
+            raise InputError(_TOO_LARGE)
         header = msgspec.json.decode(text, type=_Header)
         if header.format != FORMAT:
             raise InputError(f"its format is {header.format!r:.60}, not {FORMAT!r}")

@@ -4,15 +4,16 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gnisi.ising.noise import Streams, inlined, lean_kernel, random_bits, threshold
-from gnisi.ising.system import Block, Floats, Spins, System
-from gnisi.ising.vectors import LANES, convert, full, store, where
+from gnisi.ising.system import Block, Floats, Singles, Spins, System
+from gnisi.ising.vectors import LANES, convert, full, load, store, where
 
 # What a sweep does. HEAT_BATH ends by offering to turn every spin over at once, which carries a chain between
 # mirror-image modes. REVERSED is HEAT_BATH run backwards in time.
 METROPOLIS, HEAT_BATH, REVERSED = range(3)
+# Turning over hides slow spins from every check but one on all pairs, so larger models do without it.
+LARGEST_MIRRORED = 1024
 
 # Metropolis in a fixed order is not ergodic if a flip that costs nothing always happens: a free spin just
 # alternates. So a flip with |ΔE| < _TIE has the chance ½ exp(−ΔE / 2), which keeps detailed balance.
@@ -22,7 +23,7 @@ _LN2 = math.log(2)
 
 @inlined
 def log_weights(system: System, block: Block) -> Any:
-    """Σ hᵢsᵢ + Σ Jᵢⱼsᵢsⱼ of each chain."""
+    """Σ hᵢsᵢ + Σ Jᵢⱼsᵢsⱼ of each chain, less the same sum for its anchors."""
     total = full(0.0)
     for i in range(len(system.fields)):
         local = full(np.float32(0))
@@ -32,16 +33,34 @@ def log_weights(system: System, block: Block) -> Any:
                 break
             local = where(block[j], local + system.couplings[k], local - system.couplings[k])
         term = convert(local, np.float64) + system.fields[i]
+        if len(system.anchors):
+            term = term - convert(load(system.anchors, i), np.float64)
         total = where(block[i], total + term, total - term)
     return total
+
+
+def weigh(system: System, blocks: Block) -> Floats:
+    """The `log_weights` of every chain in a stack of blocks."""
+    weights = np.empty((len(blocks), LANES))
+    _weigh(system, np.require(blocks, np.uint64, ["C", "W"]), weights)
+    return weights.ravel()
+
+
+@lean_kernel
+def _weigh(system: System, blocks: Block, weights: Floats) -> None:
+    for k in range(len(blocks)):
+        store(weights, k, log_weights(system, blocks[k]))
 
 
 @inlined
 def _offer_mirror(system: System, block: Block, streams: Streams, beta: float) -> None:
     alignment = full(0.0)
     for i in range(len(system.fields)):
-        alignment = where(block[i], alignment + system.fields[i], alignment - system.fields[i])
-    turned = alignment * (2 * beta) < convert(threshold(random_bits(streams), True), np.float64)
+        field = full(beta * system.fields[i])
+        if len(system.anchors):
+            field = field + convert(load(system.anchors, i), np.float64) * (1 - beta)
+        alignment = where(block[i], alignment + field, alignment - field)
+    turned = alignment * 2 < convert(threshold(random_bits(streams), True), np.float64)
     for i in range(len(system.fields)):
         block[i] ^= turned
 
@@ -50,7 +69,7 @@ def _offer_mirror(system: System, block: Block, streams: Streams, beta: float) -
 def sweep(system: System, block: Block, streams: Streams, beta: float, rule: int) -> None:
     """Offer each spin of each chain one update, in order, at inverse temperature `beta`."""
     size = len(system.fields)
-    if rule == REVERSED:
+    if rule == REVERSED and size <= LARGEST_MIRRORED:
         _offer_mirror(system, block, streams, beta)
     for step in range(size):
         i = np.uint64(size - 1 - step if rule == REVERSED else step)
@@ -59,12 +78,14 @@ def sweep(system: System, block: Block, streams: Streams, beta: float, rule: int
         for k in range(system.starts[i], system.starts[i + np.uint64(1)]):
             total = where(block[system.neighbours[k]], total + system.couplings[k], total)
         gain = total * (4 * beta)  # The log-odds of up against down.
+        if len(system.anchors):
+            gain = gain + load(system.anchors, i) * (2 - 2 * beta)
         if rule == METROPOLIS:
             cost = where(block[i], gain, gain * -1)
             block[i] ^= where(cost * cost < _TIE**2, cost * 0.5 + _LN2, cost) < limit
         else:
             block[i] = limit < gain
-    if rule == HEAT_BATH:
+    if rule == HEAT_BATH and size <= LARGEST_MIRRORED:
         _offer_mirror(system, block, streams, beta)
 
 
@@ -81,33 +102,38 @@ def sweep_through(
 
 @lean_kernel
 def sweep_alone(
-    system: System, spins: Spins, local: Floats, streams: Streams, limits: NDArray[np.float32], sweeps: int
+    system: System,
+    dense: Singles,
+    spins: Spins,
+    local: Floats,
+    streams: Streams,
+    limits: Singles,
+    sweeps: int,
 ) -> None:
-    """Metropolis sweeps of one chain. It keeps its `local` fields current, so a refused flip costs O(1)."""
-    size = len(spins)
-    used = LANES
+    """Metropolis sweeps of one chain. It keeps its `local` fields current, so a refused flip costs O(1).
+
+    `local` is padded to a multiple of 64. `dense` is empty, or the coupling matrix with rows padded likewise.
+    """
+    width, used = len(local) // LANES, LANES
     for _ in range(sweeps):
-        for i in range(size):
+        for i in range(len(spins)):
             if used == LANES:
                 store(limits, 0, threshold(random_bits(streams), False))
                 used = 0
             cost = 2 * spins[i] * local[i]
             if abs(cost) < _TIE:
                 cost = cost * 0.5 + _LN2
-            if cost < limits[0, used]:
+            if cost < limits[np.uint64(used)]:
                 spins[i] = -spins[i]
-                _shift_fields(system, local, i, 2.0 * spins[i])
+                change = 2.0 * spins[i]
+                if len(dense):
+                    for k in range(width):
+                        store(
+                            local,
+                            k,
+                            load(local, k) + convert(load(dense, i * width + k), np.float64) * change,
+                        )
+                else:
+                    for k in range(system.starts[i], system.starts[i + 1]):
+                        local[system.neighbours[k]] += change * system.couplings[k]
             used += 1
-
-
-@inlined
-def _shift_fields(system: System, local: Floats, i: int, change: float) -> None:
-    start, stop = system.starts[i], system.starts[i + 1]
-    if stop - start == len(local) - 1:  # A full row needs no indices, so these loops vectorise.
-        for j in range(np.uint64(i)):
-            local[j] += change * system.couplings[start + j]
-        for j in range(np.uint64(i), stop - start):
-            local[j + np.uint64(1)] += change * system.couplings[start + j]
-    else:
-        for k in range(start, stop):
-            local[system.neighbours[k]] += change * system.couplings[k]

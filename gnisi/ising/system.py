@@ -10,11 +10,13 @@ from gnisi.ising.noise import lean_kernel
 from gnisi.ising.vectors import LANES
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Couplings: TypeAlias = Floats | sparse.csr_array
 Spins = NDArray[
     np.int32
 ]  # One chain a row, ±1. A narrower type would overflow in a user's `spins.T @ spins`.
 Cells = NDArray[np.int8]  # Rows of data: ±1, and 0 where a cell is missing.
+ALL_LANES = np.uint64(2**LANES - 1)
 Block = NDArray[np.uint64]  # 64 chains: bit k of word i is set where spin i of chain k is up.
 
 
@@ -23,14 +25,21 @@ class System(NamedTuple):
 
     starts: NDArray[np.uint64]
     neighbours: NDArray[np.uint32]
-    couplings: NDArray[np.float32]
+    couplings: Singles
     fields: Floats
     # A spin's local field is twice (its offset + its couplings to the neighbours that are up).
-    offsets: NDArray[np.float32]
+    offsets: Singles
+    # If it has rows: each chain's own fields at β = 0, which fade out as β rises to 1. One spin a row.
+    anchors: Singles = np.empty((0, LANES), np.float32)
 
     @property
     def size(self) -> int:
         return len(self.fields)
+
+    def matrix(self) -> sparse.csr_array:
+        """The couplings, as rounded for the kernels."""
+        indices = self.neighbours.astype(int), self.starts.astype(int)
+        return sparse.csr_array((self.couplings, *indices), shape=(self.size, self.size))
 
     @property
     def sweep_cost(self) -> float:
@@ -60,6 +69,11 @@ def build_system(couplings: Couplings, fields: Floats) -> System:
 def random_block(size: int, rng: np.random.Generator) -> Block:
     """64 chains of independent fair spins."""
     return rng.bit_generator.random_raw(size)
+
+
+def mean_spins(blocks: Block) -> Floats:
+    """Each spin's mean over all the chains in a stack of blocks."""
+    return np.bitwise_count(blocks).sum(axis=0, dtype=np.int32) * (2 / LANES / len(blocks)) - 1
 
 
 def pack(spins: Cells) -> Block:

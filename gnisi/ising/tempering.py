@@ -8,14 +8,12 @@ import numpy as np
 from gnisi.ising.moves import Move, traced_sweeps
 from gnisi.ising.noise import Streams, lean_kernel, new_streams, random_bits, threshold
 from gnisi.ising.sweeps import HEAT_BATH, log_weights, sweep
-from gnisi.ising.system import Block, Floats, System, random_block
+from gnisi.ising.system import ALL_LANES, Block, Floats, System, random_block
 from gnisi.ising.vectors import LANES, convert, load, store, where
 from lazygraph.support.progress import Progress
 
 _SURVEY_POINTS, _SURVEY_SWEEPS = 48, 3
-SURVEY_SWEEPS = 2 * _SURVEY_POINTS * _SURVEY_SWEEPS  # The cost of `survey`, counted in plain sweeps.
 _RUNG_LENGTH = 0.9  # Neighbouring rungs this far apart swap about half the time.
-_ALL_LANES = np.uint64(2**LANES - 1)
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Tempering(Move):
         _temper(self.system, state, streams, self.betas.copy(), steps, np.empty((len(self.betas), LANES)))
 
     def start(self, block: Block) -> Block:
-        return np.tile(np.append(block, _ALL_LANES), (len(self.betas), 1))
+        return np.tile(np.append(block, ALL_LANES), (len(self.betas), 1))
 
     def draws(self, state: Block) -> Block:
         return state[..., -1, :-1]
@@ -78,7 +76,7 @@ class Tempering(Move):
     def take_stale(self, states: Block) -> float:
         """The share of the coldest chains that are stale. Every chain is then marked anew."""
         stale = np.bitwise_count(states[:, -1, -1]).mean() / LANES
-        states[:, :, -1] = _ALL_LANES
+        states[:, :, -1] = ALL_LANES
         return float(stale)
 
 

@@ -140,7 +140,7 @@ def _row_pointer(context: Any, builder: ir.IRBuilder, array: types.Array, args: 
 
 @intrinsic
 def load(typing: Any, array: types.Array, row: Any) -> Lowered:
-    """A row of a C-contiguous array with `LANES` columns."""
+    """Row `row` of a C-contiguous array, read as if it had `LANES` columns."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
         return builder.load(_row_pointer(context, builder, array, args), align=4)
@@ -150,7 +150,7 @@ def load(typing: Any, array: types.Array, row: Any) -> Lowered:
 
 @intrinsic
 def store(typing: Any, array: types.Array, row: Any, vector: Vector) -> Lowered:
-    """Overwrite a row of a C-contiguous array with `LANES` columns."""
+    """Overwrite what `load` would read."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         builder.store(args[2], _row_pointer(context, builder, array, args), align=4)
