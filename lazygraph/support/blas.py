@@ -20,6 +20,9 @@ class _SerialBlas:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._new_lock)
 
+    def __reduce__(self) -> str:
+        return "serial_blas"  # A task that is sent to another process uses that process's own.
+
     def _new_lock(self) -> None:
         self._lock = threading.Lock()
 
