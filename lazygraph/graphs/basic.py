@@ -84,6 +84,9 @@ class Graphon(RandomGraph[GraphonVertex]):
         return sample(_UNIFORM)
 
     def _threshold(self, x: float, y: float) -> float:
+        return cast(ndtri(self._probability(x, y)), float)
+
+    def _probability(self, x: float, y: float) -> float:
         p, mirrored = PROBABILITY.check("a graphon's value", self.f(x, y)), self.f(y, x)
         require(
             abs(p - mirrored) < 1e-9,
@@ -92,7 +95,7 @@ class Graphon(RandomGraph[GraphonVertex]):
                 f"f(x, y) = {concrete(p):g} and f(y, x) = {concrete(mirrored):g}"
             ),
         )
-        return cast(ndtri(p), float)
+        return p
 
 
 class ErdosRenyi(Graphon):
