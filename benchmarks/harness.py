@@ -1,8 +1,12 @@
 """What every benchmark reports, and how it is timed."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,14 @@ def seconds(
         job()
         times.append(clock() - start)
     return min(times)
+
+
+def command(*arguments: object, status: int = 0, **environment: str) -> None:
+    """Run `lazygraph` or `gnisi` in a new process, as a user would, and check how it ends."""
+    program = [Path(sys.executable).with_name(str(arguments[0])), *map(str, arguments[1:])]
+    done = subprocess.run(program, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode != status:
+        raise RuntimeError(f"{arguments} ended with status {done.returncode}: {done.stderr}")
 
 
 def _figure(value: float) -> str:
