@@ -4,7 +4,6 @@ The table has one column a variable and one row a draw. Draws are at equilibrium
 """
 
 import argparse
-import contextlib
 import csv
 import io
 import sys
@@ -61,8 +60,11 @@ def run(args: argparse.Namespace) -> None:
         with output_file(target) as staged, staged.open("wb") as file:
             _write(file, model.names, spins, down)
     else:
-        with contextlib.suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as file:
-            _write(file, model.names, spins, down)
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+                _write(file, model.names, spins, down)
+        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+            return
     how = "at equilibrium" if args.sweeps is None else f"after {args.sweeps:,} Metropolis sweeps"
     print(
         f"Wrote {len(spins):,} rows of {model.size:,} spins to {target or 'standard output'}: "

@@ -1,13 +1,15 @@
 """The Ising model, as users see it."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from gnisi.ising import checks, missing, storage, structures
-from gnisi.ising.boltzmann import Boltzmann, Draws, restrict
+from gnisi.ising.boltzmann import Boltzmann, Draws, as_dense, restrict
 from gnisi.ising.chains import advance, log_weight_trace, metropolis
+from gnisi.ising.enumeration import MOST_ENUMERATED
 from gnisi.ising.estimate import Estimate
 from gnisi.ising.system import Cells, Couplings, Floats, Spins
 from lazygraph.programs.continuous import random_generator
@@ -47,16 +49,21 @@ class IsingModel(Distribution[Spins]):
         self._couplings = checks.check_couplings(couplings)
         self._fields = checks.check_fields(fields, self._couplings.shape[0])
         self._names = None if names is None else checks.check_names(names, self.size)
-        self._temperature = checks.positive("temperature", temperature)
         values = checks.stored(self._couplings)
-        largest = float(max(abs(values).max(initial=0), abs(self._fields).max()))
-        if largest > checks.LARGEST_PARAMETER * self._temperature:
+        values.flags.writeable = self._fields.flags.writeable = False
+        self._largest = float(max(abs(values).max(initial=0), abs(self._fields).max()))
+        self._set_temperature(temperature)
+
+    def _set_temperature(self, temperature: Any) -> None:
+        self._temperature = checks.positive("temperature", temperature)
+        if self._largest > checks.LARGEST_PARAMETER * self._temperature:
             raise InputError(
                 f"couplings and fields may be at most {checks.LARGEST_PARAMETER:g} times the temperature; "
-                f"got {largest:g} at temperature {self._temperature:g}"
+                f"got {self._largest:g} at temperature {self._temperature:g}"
             )
-        values.flags.writeable = self._fields.flags.writeable = False
-        scaled = self._couplings if self._temperature == 1 else self._couplings / self._temperature
+        # scipy's overhead would be most of the cost of a small model's sums.
+        couplings = as_dense(self._couplings) if self.size <= MOST_ENUMERATED else self._couplings
+        scaled = couplings if self._temperature == 1 else couplings / self._temperature
         self.boltzmann = Boltzmann(scaled, self._fields / self._temperature)
 
     @property
@@ -157,7 +164,9 @@ class IsingModel(Distribution[Spins]):
 
     def at_temperature(self, temperature: Any) -> Self:
         """The same couplings and fields at another temperature."""
-        return type(self)(self._couplings, self._fields, names=self._names, temperature=temperature)
+        other = copy.copy(self)
+        other._set_temperature(temperature)
+        return other
 
     def given(self, fixed: Mapping[Any, Any]) -> Self:
         """The model of the other spins, given values for some, by name or position."""

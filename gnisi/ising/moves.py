@@ -1,5 +1,6 @@
 """What every way of moving a block of chains has in common, and how such work is split and shown."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
@@ -97,7 +98,8 @@ def calls(steps: int, cost: float, progress: Progress = UNCOUNTED) -> Iterator[s
 
 def pieces(count: int, cost: float) -> list[slice]:
     """Split `count` jobs of the given cost in all. The split does not depend on the number of threads."""
-    number = int(np.clip(cost / _WORTH_A_THREAD, 1, min(max(count, 1), 64)))
+    worthwhile = 2 ** int(math.log2(min(max(cost / _WORTH_A_THREAD, 1), 64)))  # These share out evenly.
+    number = max(1, min(count, worthwhile))
     return [slice(count * k // number, count * (k + 1) // number) for k in range(number)]
 
 

@@ -77,14 +77,14 @@ def read_model(path: PathLike, encoding: str | None, build: Callable[..., T]) ->
     try:
         if text.count(",") > MOST_VALUES:
             raise InputError(_TOO_LARGE)
-        header = msgspec.json.decode(text, type=_Header)
+        header = msgspec.json.decode(text, type=_Header, strict=False)  # So that 1.0 counts as whole.
         if header.format != FORMAT:
             raise InputError(f"its format is {header.format!r:.60}, not {FORMAT!r}")
         if header.version > VERSION:
             raise InputError(
                 f"it has version {header.version}, but this gnisi reads up to {VERSION}: upgrade gnisi"
             )
-        document = msgspec.json.decode(text, type=_Document)
+        document = msgspec.json.decode(text, type=_Document, strict=False)
         if document.convention != CONVENTION:
             raise InputError(
                 f"its convention must be {CONVENTION!r}; convert others with IsingModel.from_binary"

@@ -12,7 +12,7 @@ import lazygraph as lg
 from gnisi import IsingModel
 from gnisi.ising import storage
 
-LEAST = {"format": "gnisi-ising-model", "version": 1, "fields": [0.5, 0, 0], "couplings": [[2, 0, -1]]}
+LEAST = {"format": "gnisi-ising-model", "version": 1, "fields": [0.5, 0, 0], "couplings": [[2.0, 0, -1]]}
 NUMBERS = st.floats(-1e6, 1e6)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 4) | st.integers() | st.floats() | st.text(max_size=3),
@@ -70,9 +70,10 @@ def test_the_least_file_as_editors_save_it(encoding):
         ({"convention": "0/1"}, "convention"),
         ({"temprature": 2}, "unknown field `temprature`"),
         ({"fields": []}, "empty"),
-        ({"fields": [0, "1", 0]}, r"fields\[1\]"),
+        ({"fields": [0, "one", 0]}, r"fields\[1\]"),
         ({"fields": [0, True, 0]}, r"fields\[1\]"),
         ({"fields": [0, float("nan"), 0]}, "malformed"),
+        ({"fields": [0, "nan", 0]}, "finite"),
         ({"fields": [0, 10**400, 0]}, "range"),
         ({"couplings": [[0, 3, 1]]}, "past the last"),
         ({"couplings": [[0, -1, 1]]}, ">= 0"),
@@ -110,8 +111,9 @@ def test_damage_gives_an_error_or_what_the_file_says(key, value, at, noise, garb
     except lg.InputError:
         return
     said = json.loads(text)
-    assert model.fields.tolist() == said["fields"]
-    assert all(model.couplings[i, j] == model.couplings[j, i] == value for i, j, value in said["couplings"])
+    assert model.fields.tolist() == list(map(float, said["fields"]))
+    for i, j, value in np.array(said["couplings"], float):
+        assert model.couplings[int(i), int(j)] == model.couplings[int(j), int(i)] == value
 
 
 def test_a_small_file_cannot_ask_for_a_huge_matrix():
