@@ -156,9 +156,7 @@ class Comparison(Predictor):
         best, *others = self.fits.values()
         if self.tied:
             rivals = _listed([self.best, *self.tied])
-            return (
-                f"Cannot tell {rivals} apart: their evidence is too close, and {self.best} is the simplest."
-            )
+            return f"The evidence cannot tell {rivals} apart, and {self.best} is the simplest of the leaders."
         if not others:
             return f"Only {self.best} was fitted."
         lead = best.evidence.log_evidence - others[0].evidence.log_evidence

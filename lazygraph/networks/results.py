@@ -139,7 +139,7 @@ class Fit(Predictor):
             self._estimate(self._plan.part(_EVIDENCE))
         parts = [part for part in self._evidence if part]
         total = logsumexp([part.log_evidence for part in parts]) - math.log(self._choices)
-        return Evidence(float(total), float(np.sqrt(self._shares @ [part.stderr**2 for part in parts])))
+        return Evidence(float(total), float(np.linalg.norm(self._shares * [part.stderr for part in parts])))
 
     def refine(self) -> None:
         """Estimate the evidence again, with four times the effort."""

@@ -8,6 +8,7 @@ import numpy as np
 from lazygraph.networks.family import Family
 from lazygraph.networks.network import Network
 from lazygraph.networks.partitions.chain import BlockModel
+from lazygraph.networks.partitions.counts import bounded_gamma
 from lazygraph.networks.partitions.posterior import sample_blocks
 from lazygraph.networks.posterior import Plan, Posterior
 from lazygraph.programs.continuous import Dirichlet, Gamma, LogNormal
@@ -25,9 +26,9 @@ _INSIDE, _INSIDE_SHAPE = LogNormal(-1.5, 1.8), LogNormal(1.0, 1.5)
 _BETWEEN, _BETWEEN_SHAPE = LogNormal(-3.5, 2.0), LogNormal(0.0, 1.5)
 
 
-def gamma_around(mean: float, shape: float) -> Prob[float]:
-    """The gamma distribution with this mean and shape."""
-    return Gamma(shape, shape / mean)
+def popularity(spread: float) -> Prob[float]:
+    """The gamma distribution with mean 1 and sd `spread`."""
+    return Gamma(spread**-2, spread**-2)
 
 
 class Blocks(Family):
@@ -45,8 +46,7 @@ class Blocks(Family):
 
     @prob
     def position(self) -> tuple[int, float]:
-        popularity = sample(gamma_around(1, self.spread**-2)) if self.spread else 1.0
-        return sample(Categorical(self.shares)), popularity
+        return sample(Categorical(self.shares)), sample(popularity(self.spread)) if self.spread else 1.0
 
     def probability(self, v: tuple[int, float], w: tuple[int, float]) -> float:
         return -np.expm1(-v[1] * w[1] * self.rates[v[0], w[0]])
@@ -55,8 +55,8 @@ class Blocks(Family):
     @prob
     def prior(cls, **choice: Any) -> Self:
         count = 1 + int(sample(Categorical(_BLOCK_ODDS)))
-        inside = gamma_around(sample(_INSIDE), sample(_INSIDE_SHAPE))
-        between = gamma_around(sample(_BETWEEN), sample(_BETWEEN_SHAPE))
+        inside = Gamma(*bounded_gamma.py_func(sample(_INSIDE), sample(_INSIDE_SHAPE)))
+        between = Gamma(*bounded_gamma.py_func(sample(_BETWEEN), sample(_BETWEEN_SHAPE)))
         rates = np.zeros((count, count))
         for r, s in zip(*np.triu_indices(count), strict=True):
             rates[r, s] = rates[s, r] = sample(inside if r == s else between)

@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import log_ndtr
 
-from lazygraph.networks.families.blocks import gamma_around
+from lazygraph.networks.families.blocks import popularity
 from lazygraph.networks.family import Family
 from lazygraph.networks.network import Network
 from lazygraph.networks.partitions.chain import BlockModel
+from lazygraph.networks.partitions.counts import bounded_gamma
 from lazygraph.networks.partitions.posterior import sample_blocks
 from lazygraph.networks.posterior import Plan, Posterior
 from lazygraph.programs.continuous import LogNormal, Normal, Uniform
@@ -31,13 +32,16 @@ class Degrees(Family):
     """
 
     name = "degrees"
-    priors: ClassVar = {"rate": _RATE, "spread": _SPREAD}
+    priors: ClassVar = {
+        "rate": _RATE.map(lambda x: np.divide(*bounded_gamma.py_func(x, 1.0))),
+        "spread": _SPREAD,
+    }
     choices: ClassVar = {"tail": ("gamma", "heavy")}
     max_nodes = 1_000_000
 
     def position(self) -> Prob[dict[str, float]]:
         if self.tail == "gamma":
-            return gamma_around(1, self.spread**-2).map(lambda x: {"popularity": x})
+            return popularity(self.spread).map(lambda x: {"popularity": x})
         return log_popularity(self.spread, self.skew).map(lambda x: {"popularity": np.exp(x)})
 
     def probability(self, v: dict[str, float], w: dict[str, float]) -> float:

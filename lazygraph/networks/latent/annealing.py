@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.optimize import brentq
+from scipy.special import log_expit, logsumexp
 
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.latent.chain import Chain
@@ -89,15 +90,22 @@ def round_trip(chain: Chain, reference: Reference, betas: np.ndarray) -> Trip:
 
 
 def combine(trips: list[Trip]) -> Evidence:
-    """The middle of the two directions' estimates. Its error covers the runs' scatter and their gap."""
+    """Bennett's (1976) estimate from both directions. Its error covers the runs' scatter and their gap."""
     melted, hurried, frozen = np.array(trips).T
     runs = len(trips)
     upper, lower = np.log(runs) - logsumexp(-melted), logsumexp(frozen) - np.log(runs)
     # Every freeze may end in a poor mode, such as a circle wound twice, and then bounds nothing. Melting has no
     # such traps, and its bias shrinks at least as the root of the time, so haste shows how large that can be.
     haste = hurried - melted
-    lower = max(lower, upper - 2 * (max(haste.mean(), 0) + 2 * haste.std(ddof=1) / np.sqrt(runs)))
-    gap = abs(upper - lower)
+    floor = upper - 2 * (max(haste.mean(), 0) + 2 * haste.std(ddof=1) / np.sqrt(runs)) - 2
+    frozen = frozen + max(floor - lower, 0)
+    gap = abs(upper - max(lower, floor))
+    ends = np.r_[melted, frozen]
+    estimate = brentq(
+        lambda z: logsumexp(log_expit(frozen - z)) - logsumexp(log_expit(z - melted)),
+        ends.min() - 1,
+        ends.max() + 1,
+    )
     scatter = melted.var(ddof=1)
     scatter = (scatter + min(frozen.var(ddof=1), 4 * scatter + gap)) / 2
-    return Evidence(float(upper + lower) / 2, float(np.sqrt(max(scatter, gap) / runs + (gap / 4) ** 2)))
+    return Evidence(estimate, float(np.sqrt(max(scatter, gap) / runs + (gap / 4) ** 2)))

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 # Sweeps for each chain at an effort of 1, on a network of up to _SMALL nodes.
 _WARM_UP, _SAMPLING, _ANNEALING = 200, 800, 2000
 _SMALL = 120
-_THIN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class _Draws:
     """One chain's output."""
 
     trace: np.ndarray  # Every sweep's, as `Chain.run` gives it.
-    sites: np.ndarray  # (draws, sites, width), of every _THIN-th sweep.
+    sites: np.ndarray  # (draws, sites, width), at even intervals.
     last: Snapshot
 
 
@@ -44,6 +43,9 @@ def sample_latent(
     hint_seed, warm_seed, main_seed = spawn(plan.seed, 3)
     hints = Hints.of(network, generator(hint_seed))
     warm_sweeps = _sweeps(_WARM_UP, network, plan, least=30)
+    # A small network's sweeps are cheap, and its parameters have a wide posterior to cross.
+    sweeps = _sweeps(_SAMPLING * np.clip(64 / network.size, 1, 8), network, plan, least=80)
+    thin = max(8, sweeps // 200)
 
     def warm(seed: Seed) -> tuple[float, float, Snapshot]:
         result = warm_up(Chain(formula, network, seed), hints, warm_sweeps)
@@ -55,8 +57,8 @@ def sample_latent(
         chain.restore(start[1])
         chain.run(warm_sweeps // 2)
         traces, sites = [], []
-        for _ in range(_sweeps(_SAMPLING, network, plan, least=80) // _THIN):
-            traces.append(chain.run(_THIN))
+        for _ in range(sweeps // thin):
+            traces.append(chain.run(thin))
             sites.append(chain.x[: formula.sites.stop].astype(np.float32))
         progress.advance()
         return _Draws(np.concatenate(traces), np.array(sites), chain.snapshot())
@@ -71,7 +73,7 @@ def sample_latent(
     return LatentPosterior(formula, family.symmetry, network, chains, int(sum(stuck)))
 
 
-def _sweeps(usual: int, network: Network, plan: Plan, least: int) -> int:
+def _sweeps(usual: float, network: Network, plan: Plan, least: int) -> int:
     """A sweep costs n², so larger networks get fewer."""
     return max(int(usual * plan.effort * np.clip(_SMALL / network.size, 0.15, 1)), least)
 
@@ -84,7 +86,7 @@ class LatentPosterior(Posterior):
     ) -> None:
         self.formula, self.symmetry, self.network = formula, symmetry, network
         self.chains, self.restarted = chains, restarted
-        self.log_likelihood = np.array([chain.trace[_THIN - 1 :: _THIN, 0] for chain in chains])
+        self.log_likelihood = np.array([chain.trace[:, 0] for chain in chains])
         shown = {name: row for name, row in formula.parameters.items() if not name.startswith("_")}
         values = self._registers(list(shown.values()), slice(1))
         self.parameters = {name: values[:, :, k, 0] for k, name in enumerate(shown)}
@@ -119,8 +121,10 @@ class LatentPosterior(Posterior):
             progress.advance()
             return trip
 
-        pilot_seed, *seeds = spawn(plan.seed, 1 + max(plan.chains, 2) * (3 if self.network.size <= 32 else 1))
-        betas = schedule(resumed(0, pilot_seed), _sweeps(_ANNEALING, self.network, plan, least=60))
+        # On a tiny network the error comes from the draw of the parameters, so runs are many and short.
+        split = int(np.clip(64 / self.network.size, 1, 8))
+        pilot_seed, *seeds = spawn(plan.seed, 1 + max(plan.chains, 2) * split)
+        betas = schedule(resumed(0, pilot_seed), _sweeps(_ANNEALING // split, self.network, plan, least=60))
         sites = np.array([chain.trace[:, 1:] for chain in self.chains])
         with Progress(len(seeds), "evidence") as progress:
             return combine(parallel_map(travel, range(len(seeds))))

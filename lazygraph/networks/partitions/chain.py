@@ -8,7 +8,7 @@ from scipy.special import gammaln, logsumexp
 
 from lazygraph.networks.arithmetic import stream
 from lazygraph.networks.network import Network
-from lazygraph.networks.partitions.counts import INSIDE, Counts, Links, factors
+from lazygraph.networks.partitions.counts import INSIDE, Counts, Links, bounded_gamma, factors
 from lazygraph.networks.partitions.draw import Draw
 from lazygraph.networks.partitions.sweep import sweep
 from lazygraph.support.parallel import checkpoint
@@ -38,6 +38,16 @@ class BlockModel:
         terms = np.log(self.block_odds) + gammaln(total) - gammaln(total + n) + gammaln(total + 1)
         spare = np.r_[np.inf, gammaln(np.arange(most + 1) + 1)][np.maximum(total - occupied + 1, 0)]
         return logsumexp(terms - spare, axis=1)
+
+    def rate_prior(self, part: int, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The shape and rate of the gamma prior of the rates INSIDE or BETWEEN, for sites shaped (..., 2)."""
+        logs = self.prior[part, ::2] + self.prior[part, 1::2] * sites
+        return bounded_gamma.py_func(np.exp(logs[..., 0]), np.exp(logs[..., 1]))
+
+    @property
+    def fewest_links(self) -> np.ndarray:
+        """One on each edge, and none on a loop."""
+        return np.r_[np.ones(len(self.network.edges)), np.zeros(self.network.size)]
 
     @cached_property
     def wiring(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

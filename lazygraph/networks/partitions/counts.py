@@ -138,15 +138,28 @@ def merge_gain(c: Counts, r: int, s: int) -> float:
 
 
 @inner
+def bounded_gamma(mean: float, shape: float) -> tuple[float, float]:
+    """The shape and rate of a gamma prior for rates, with a mean below 4 and a tail that falls as exp(−ω).
+
+    Small means are left nearly as they are. Much larger rates would all give the same cliques, and chains
+    would wander among them.
+    """
+    mean = mean / (1 + mean / 4)
+    return shape + mean, shape / mean + 1
+
+
+@inner
 def factor(g: Links, c: Counts, prior: np.ndarray, part: int, x: float, y: float) -> float:
     """Set one pair of hyperparameters from two standard normals, and return their factor's logarithm.
 
-    `prior[part]` has the mean and sd of two logarithms: for rates, of their mean and shape. For popularity
+    `prior[part]` has the mean and sd of two logarithms: for rates, of `bounded_gamma`'s arguments. For popularity
     the first is its spread's, and the second is instead positive where there is degree correction.
     """
     first, second = math.exp(prior[part, 0] + prior[part, 1] * x), prior[part, 2] + prior[part, 3] * y
-    shape = math.exp(second) if part != POPULARITY else 1 / (first * first) if second > 0 else 0.0
-    rate = shape / first
+    if part == POPULARITY:
+        shape = rate = 1 / (first * first) if second > 0 else 0.0
+    else:
+        shape, rate = bounded_gamma(first, math.exp(second))
     c.hyper[part, 0], c.hyper[part, 1] = shape, rate
     total = 0.0
     for r in range(c.used[0]):

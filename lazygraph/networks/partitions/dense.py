@@ -5,6 +5,7 @@ This move draws the rates, forgets the links inside the blocks, moves the rates,
 """
 
 import numpy as np
+from scipy.special import gammaln
 
 from lazygraph.networks.partitions.chain import Chain
 from lazygraph.networks.partitions.counts import INSIDE
@@ -34,12 +35,19 @@ def rescale_dense_blocks(chain: Chain, rng: np.random.Generator) -> None:
     proposed = log_likelihood(omega * np.exp(step))
     accepted = -rng.exponential(size=used) < proposed - current + shape * step - rate * omega * np.expm1(step)
     omega, current = omega * np.exp(step * accepted), np.where(accepted, proposed, current).sum()
-    # Scaling every rate together with their prior mean leaves their prior density, on the log scale, as it is.
-    site, sd = chain.sites[INSIDE, 0], chain.model.prior[INSIDE, 1]
-    jump = rng.standard_normal() * np.exp(-1 - 3 * rng.random())
-    scaled = omega * np.exp(sd * jump)
-    if -rng.exponential() < log_likelihood(scaled).sum() - current - jump * (site + jump / 2):
-        omega, chain.sites[INSIDE, 0] = scaled, site + jump
+    # Then every rate is scaled, together with their prior mean.
+    sites = np.array([chain.sites[INSIDE]] * 2)
+    sites[1, 0] += rng.standard_normal() * np.exp(-3 * rng.random())
+    shapes, rates = chain.model.rate_prior(INSIDE, sites)
+    scaled = omega * (shapes / rates / (shapes[0] / rates[0]))[:, None]
+    reduced = scaled * rates[:, None]
+    log_prior = (
+        (shapes[:, None] * np.log(reduced) - reduced).sum(axis=1)
+        - used * gammaln(shapes)
+        - sites[:, 0] ** 2 / 2
+    )
+    if -rng.exponential() < log_likelihood(scaled[1]).sum() - current + log_prior[1] - log_prior[0]:
+        omega, chain.sites[INSIDE] = scaled[1], sites[1]
 
     # A Poisson count of at least one is the first arrival, and then the arrivals in the time that is left.
     mean = weight * omega[block]

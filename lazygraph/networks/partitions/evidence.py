@@ -35,6 +35,8 @@ def combine(runs: list[tuple[float, float]]) -> Evidence:
     the root of the sweeps, as it does on real networks, it is about equal to the drift.
     """
     estimates, drifts = np.array(runs).T
-    corrected = estimates + drifts
-    error = np.sqrt(corrected.var(ddof=1) / len(runs) + (drifts.mean() / 2) ** 2)
+    drift, noise = drifts.mean(), drifts.var(ddof=1) / len(runs)
+    trusted = max(1 - 2 * noise / (drift**2 + 1e-12), 0)  # A drift within its own noise corrects nothing.
+    corrected = estimates + trusted * drifts
+    error = np.sqrt(corrected.var(ddof=1) / len(runs) + (drift / 2) ** 2)
     return Evidence(float(corrected.mean()), float(error))

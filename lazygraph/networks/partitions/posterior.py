@@ -1,6 +1,6 @@
 """Chains over a block model's partitions, and what follows from their draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.alignment import consensus_blocks
 from lazygraph.networks.network import Network
 from lazygraph.networks.partitions.chain import BlockModel, Chain, Snapshot
+from lazygraph.networks.partitions.counts import BETWEEN, INSIDE, POPULARITY
 from lazygraph.networks.partitions.dense import rescale_dense_blocks
 from lazygraph.networks.partitions.draw import Draw
 from lazygraph.networks.partitions.evidence import combine, release
@@ -36,7 +37,7 @@ def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
     spectral_seed, *seeds = spawn(plan.seed, 1 + plan.chains)
     signal = spectrum(network, generator(spectral_seed)).signal if most > 1 else np.ones((network.size, 1))
     sweeps = max(int(plan.effort * np.clip(8e5 / len(model.wiring[2]), 60, 1200)), 24)
-    thin = 3 * -(-sweeps // 300)
+    thin = 3 * -(-sweeps // 240)
 
     def draw(seed: Seed) -> _Draws:
         numpy_seed, kernel_seed = spawn(seed, 2)
@@ -58,11 +59,11 @@ def _warmed(
     model: BlockModel, signal: np.ndarray, sweeps: int, seed: Seed, rng: np.random.Generator
 ) -> Chain:
     """A chain started from spectral clusters, and rid of those that are copies of each other."""
-    n, edges = model.network.size, len(model.network.edges)
+    n = model.network.size
     label, count = np.zeros(n, int), signal.shape[1]
     if count > 1:
         label = clusters(directions(signal, rng), count, rng)
-    start = Snapshot(label, np.r_[np.ones(edges), np.zeros(n)], np.zeros((3, 2)))
+    start = Snapshot(label, model.fewest_links, np.zeros((3, 2)))
     chain = Chain(model, start, seed)
     for part in range(3):  # The hyperparameters start at the best of a few guesses.
         guesses = np.clip(rng.standard_normal((40 if part else 8, 2)) * 1.5, -4, 4)
@@ -84,13 +85,14 @@ class BlockPosterior(Posterior):
         self.model, self.network, self.chains = model, model.network, chains
         trace = np.array([chain.trace for chain in chains])
         self.log_likelihood = trace[:, :, 0]
-        logs = model.prior[:, ::2].ravel() + model.prior[:, 1::2].ravel() * trace[:, :, 2:]
+        mean, sd, odds, scale = model.prior[POPULARITY]
+        corrected = odds + scale * trace[:, :, 3] > 0
         self.parameters = {
             "blocks": trace[:, :, 1],
-            "degree_corrected": (logs[:, :, 1] > 0).astype(float),
-            "spread": np.exp(logs[:, :, 0]) * (logs[:, :, 1] > 0),
-            "inside": np.exp(logs[:, :, 2]),
-            "between": np.exp(logs[:, :, 4]),
+            "degree_corrected": corrected.astype(float),
+            "spread": np.exp(mean + sd * trace[:, :, 2]) * corrected,
+            "inside": np.divide(*model.rate_prior(INSIDE, trace[:, :, 4:6])),
+            "between": np.divide(*model.rate_prior(BETWEEN, trace[:, :, 6:8])),
         }
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -119,19 +121,22 @@ class BlockPosterior(Posterior):
 
     def evidence(self, plan: Plan) -> Evidence:
         items = len(self.model.wiring[2])
-        total = plan.effort * np.clip(3e6 / items, 240, 6_000)
+        tiny = items < 100
+        total = plan.effort * (15_000 if tiny else np.clip(3e6 / items, 240, 6_000))
         stages = int(min(np.sqrt(total) * 1.5, items + self.network.size))
         sweeps = max(int(total / stages), 6)
 
         def estimate(job: tuple[int, Seed]) -> tuple[float, float]:
             numpy_seed, kernel_seed = spawn(job[1], 2)
-            chain = Chain(self.model, self.chains[job[0] % len(self.chains)].last, kernel_seed)
-            chain.run(sweeps, attempts=2)
-            result = release(chain, stages, sweeps, generator(numpy_seed))
+            rng = generator(numpy_seed)
+            state = self.chains[job[0] % len(self.chains)].last
+            if tiny:  # Any state will do. Here there is time to travel from the likeliest, which is easier to measure.
+                state = replace(state, number=self.model.fewest_links)
+            result = release(Chain(self.model, state, kernel_seed), stages, sweeps, rng)
             progress.advance()
             return result
 
-        runs = max(plan.chains, 2) * (2 if items < 300 else 1)
+        runs = max(plan.chains, 2) * (3 if tiny else 1)
         with Progress(runs, "evidence") as progress:
             return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
 

@@ -78,14 +78,17 @@ def sweep(
     empty except while estimating the evidence.
     """
     n = len(c.label)
+    few_edges = (
+        len(g.number) < 100
+    )  # Whichever costs more, links or hyperparameters, moves every third round.
     for row in range(len(trace)):
         for k in range(n, len(free)):
             number = asked[k] if len(asked) else -1.0
-            if free[k] and (row % 3 == 0 or number >= 0):
+            if free[k] and (few_edges or row % 3 == 0 or number >= 0):
                 wanted = redraw_edge(g, c, k - n, uniform(rng), number)
                 if wanted:
                     chance[k] += wanted
-        trace[row, 0] = redraw_hyper(g, c, prior, sites, rng)
+        trace[row, 0] = trace[row - 1, 0] if few_edges and row % 3 else redraw_hyper(g, c, prior, sites, rng)
         trace[row, 1] = c.used[0]
         for k in range(6):
             trace[row, 2 + k] = sites[k // 2, k % 2]
