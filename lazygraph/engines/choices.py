@@ -1,16 +1,17 @@
 """Picking one of several values by a random index, without leaving the tape."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from lazygraph.engines.operations import Op
 from lazygraph.engines.recorder import Recorder
-from lazygraph.engines.structure import Items, flatten, is_number, map_leaves, refill
+from lazygraph.engines.structure import BY_IDENTITY, Items, flatten, is_number, map_leaves, refill
 from lazygraph.engines.traced import is_position, packed, slot_of, wrap
-from lazygraph.programs.values import concrete
+from lazygraph.programs.values import concrete, numeric
+from lazygraph.support.errors import InputError
 
 
 class Options:
@@ -20,6 +21,7 @@ class Options:
         self.recorder, self.values = recorder, [map_leaves(packed, value) for value in values]
         outlines, self._leaves = zip(*map(flatten, self.values), strict=True)
         self.alike = len(set(outlines)) == 1 and all(is_number(x) for leaves in self._leaves for x in leaves)
+        self.alike = self.alike and BY_IDENTITY not in outlines[0]
         self.alike = self.alike and len({tuple(map(_form, leaves)) for leaves in self._leaves}) == 1
         columns = zip(*self._leaves, strict=True) if self.alike else ()
         self.slots = [np.array([slot_of(recorder, leaf) for leaf in column]) for column in columns]
@@ -58,15 +60,30 @@ class Options:
 
 
 class TracedList(Items):
-    """A list of random values, which a random index can read."""
+    """A list of random values, which a random index can read, and which numpy takes as one traced array."""
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return getattr(ufunc, method)(*_as_arrays(inputs), **options)
+
+    def __array_function__(self, function: Callable[..., Any], types: Any, args: tuple, kwargs: dict) -> Any:
+        return function(*_as_arrays(args), **{name: _as_arrays(x) for name, x in kwargs.items()})
 
     def __getitem__(self, index: Any) -> Any:
-        if is_position(index) and not np.ndim(index) and index.value < len(self):
+        if is_position(index, len(self)) and not np.ndim(index):
             options = Options(index.recorder, self)
             if options.alike:
                 ((index >= 0) & (index < len(self))).assume()
                 return options.select(index.slot, index.value)
         return super().__getitem__(index)
+
+
+def _as_arrays(x: Any) -> Any:
+    if not isinstance(x, TracedList):
+        return type(x)(map(_as_arrays, x)) if type(x) in (tuple, list) else x
+    try:
+        return numeric("an operand", x)
+    except InputError:  # Vertices, say, which numpy may still move about as objects.
+        return list(x)
 
 
 def _form(leaf: Any) -> tuple[Any, ...]:

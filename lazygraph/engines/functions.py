@@ -155,8 +155,29 @@ def _where(recorder: Recorder, condition: Any, x: Any, y: Any) -> Any:
 
 
 @_rule(np.clip)
-def _clip(recorder: Recorder, a: Any, low: Any, high: Any) -> Any:
-    return np.minimum(np.maximum(a, -math.inf if low is None else low), math.inf if high is None else high)
+def _clip(
+    recorder: Recorder, a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+) -> Any:
+    for limit, bound in ((np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)):
+        a = a if bound is None else limit(a, bound)
+    return _slots(recorder, a)
+
+
+@_rule(np.round, np.around)
+def _round(recorder: Recorder, a: Any, decimals: int = 0) -> Any:
+    return np.rint(a * 10.0**decimals) / 10.0**decimals if decimals >= 0 else NotImplemented
+
+
+def _first_at(extreme: Callable[..., Any]) -> Callable[..., Any]:
+    def rule(recorder: Recorder, a: Any) -> Any:
+        a = np.ravel(a)
+        return np.min(np.where(a == extreme(a), np.arange(len(a)), len(a)))
+
+    return rule
+
+
+_rule(np.argmax)(_first_at(np.max))
+_rule(np.argmin)(_first_at(np.min))
 
 
 @_rule(np.outer)

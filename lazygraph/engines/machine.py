@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
@@ -14,7 +15,7 @@ from lazygraph.engines.interpreter import Memory, Output, Sites
 from lazygraph.engines.moves import room_for
 from lazygraph.engines.pool import CONE, LAYOUT, OUTPUTS, SITES, SLOTS, WEIGHT
 from lazygraph.engines.recorder import Untraceable
-from lazygraph.engines.reference import State, check_pure
+from lazygraph.engines.reference import State, check_pure, run
 from lazygraph.engines.structure import flatten, same
 from lazygraph.engines.tables import Plan
 from lazygraph.engines.tapes import Tapes
@@ -112,6 +113,7 @@ class Machine:
         """Record the path of `state` unless a tape has it, or leave the tape if that no longer pays."""
         if self.ready and self.credit < 0:
             self.off_tape = f"{self.tapes.line or 'the program'} takes too many different paths"
+            self.off_tape += "; np.where and np.choose make a choice without branching"
         if self.off_tape or state.log_weight == -np.inf or self.load(state.sites, state.key):
             return
         try:
@@ -119,7 +121,7 @@ class Machine:
         except Untraceable as reason:
             self.off_tape = str(reason)
             return
-        if not self.load(state.sites, state.key) or not self._agrees(state):
+        if not (self._survives_extremes(state) and self.load(state.sites, state.key) and self._agrees(state)):
             check_pure(self.program, state, replays=8)
             self.off_tape = _DISAGREES
 
@@ -197,11 +199,26 @@ class Machine:
         self.step_cost = 0.1 + 0.002 * (cone + 2 * rows) + self.tape_cost * min(1, 5 / max(last - first, 1))
         retrace = attempts * (5 * calls + 0.02 * nodes + 0.004 * pairs) + 700 + 0.15 * nodes + size / 2_000
         self._retrace_cost, self._owed = retrace / self.run_cost, 0.0
-        self.credit -= self._retrace_cost if len(pool.tapes) > 1 or version else 0
+        self.credit -= self._retrace_cost
+
+    def _survives_extremes(self, state: State) -> bool:
+        """Check a new tape where sites take rare values. Ordinary runs would seldom show a fault there."""
+        rng, addresses = np.random.default_rng(len(state.sites)), list(state.sites)
+        tries = min(2 + 2 * len(addresses), 16 if len(self.tapes.pool.tapes) < 8 else 2) if addresses else 0
+        for k in range(min(tries, max(int(2_000 / self.run_cost), 2 * (self.credit > 100)))):
+            # First all sites at once, then one at a time; high and low by turns.
+            chosen, sites = addresses if k < 2 else [addresses[-(k // 2)]], dict(state.sites)
+            for address, jitter in zip(chosen, rng.random(len(chosen)).tolist(), strict=True):
+                sites[address] = ((-1) ** k * (3.7 + jitter / 1_000), *sites[address][1:])
+            if self.load(sites, state.key):
+                with contextlib.suppress(Exception), np.errstate(all="ignore"):  # No chain need go there.
+                    if not self._agrees(run(self.program, state.key, sites)):
+                        return False
+        return True
 
     def _agrees(self, state: State) -> bool:
         pool, row = self.tapes.pool, self.tapes.pool.tapes[self.tape]
-        if not abs(self.log_weight - state.log_weight) <= 1e-6 * (1 + abs(state.log_weight)):
+        if not math.isclose(self.log_weight, state.log_weight, rel_tol=1e-6, abs_tol=1e-6):
             return False
         if not self.tapes.outlines[row[LAYOUT]]:
             return True

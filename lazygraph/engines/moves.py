@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lazygraph.engines.tuning import (
+    CONFINED,
     HELD,
     JOINT_ODDS,
     JOINT_ROW,
@@ -123,9 +124,11 @@ def accept(
             log_ratio += move.log_prior[k] if kind != REDRAW else 0.0
         elif kind == REDRAW:
             log_ratio = -math.inf  # The way back cannot pick a site that is gone.
-    if new_n >= 0 and kind <= HOLD:
+    if new_n >= 0 and (kind == HOLD or tuning.odds[CONFINED]):
+        log_ratio = -math.inf
+    elif new_n >= 0 and kind <= WALK:
         # A site was picked with probability 1/n, and the way back picks it with probability 1/new_n.
-        log_ratio += count * math.log(n / new_n) if kind != HOLD else -math.inf
+        log_ratio += count * math.log(n / new_n)
     accepted = log_ratio >= 0 or (log_ratio > -40 and uniform_at(key, -3) < math.exp(log_ratio))
     if tuning.odds[STRIDE] and kind == RESTART:
         tuning.odds[RESTARTS] += 1

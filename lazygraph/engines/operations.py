@@ -24,7 +24,7 @@ Op = IntEnum(
     "constant site gather rank pairs "  # `apply` leaves these five to the interpreter.
     "add add4 multiply_add subtract multiply divide where normal_log_density "
     "less less_equal equal not_equal floor rint floor_divide count_quantile "
-    "remainder power minimum maximum bitwise_and bitwise_or bitwise_xor absolute hypot logaddexp "
+    "remainder power minimum maximum bitwise_and bitwise_or bitwise_xor float32 erf absolute hypot logaddexp "
     "sqrt exp expm1 log log1p sin cos tan arcsin arccos arctan2 sinh cosh tanh arcsinh arccosh arctanh "
     "ndtr ndtri log_ndtr gammaln betaln gamma_quantile beta_quantile",
     start=0,
@@ -84,6 +84,10 @@ def _apply_rest(op: int, a: float, b: float, c: float) -> float:
         return float(int(a) | int(b))
     if op == Op.bitwise_xor:
         return float(int(a) ^ int(b))
+    if op == Op.float32:
+        return float(np.float32(a))
+    if op == Op.erf:
+        return math.erf(a)
     if op == Op.absolute:
         return abs(a)
     if op == Op.hypot:

@@ -17,9 +17,8 @@ def _binary(
 ) -> Callable[[Traced, Any], Any]:
     def method(self: Any, other: Any) -> Any:
         if type(other) not in (float, Traced, int) and not is_number(other):
-            if not isinstance(other, np.ndarray) and not (
-                hasattr(self.value, "dtype") and isinstance(other, list | tuple)
-            ):
+            vector = isinstance(other, np.ndarray) or getattr(other, "ndim", 0) == 1  # Or a pandas Series.
+            if not vector and not (hasattr(self.value, "dtype") and isinstance(other, list | tuple)):
                 return NotImplemented
             other = numeric("an operand", other)
         left, right = (other, self) if reflected else (self, other)
@@ -29,6 +28,8 @@ def _binary(
                 (right != 0).assume()  # Python raises there, and the tape would not.
             elif name == "power" and isinstance(concrete(left), int) and isinstance(right.value, int):
                 bool(right >= 0)  # This decides whether the result is an int.
+        if name in ("power", "multiply") and is_symbolic(result) and type(result.value) is int:
+            (abs(result) < 2**53).assume()
         return result
 
     return method

@@ -17,7 +17,10 @@ MAX_NODES = 20_000_000
 MAX_GUARDS = 100_000
 
 _PACKAGE = Path(__file__).parent.parent
-_LIBRARIES = (*(f"{_PACKAGE / part}{os.sep}" for part in ("engines", "programs", "graphs")), *np.__path__)
+_LIBRARIES = (
+    *(f"{_PACKAGE / part}{os.sep}" for part in ("engines", "programs", "graphs")),
+    *(f"{Path(np.__path__[0]).with_name(name)}{os.sep}" for name in ("numpy", "scipy", "pandas", "networkx")),
+)
 
 
 class Untraceable(BaseException):
@@ -168,7 +171,7 @@ class Recorder:
 
 
 def in_library(filename: str) -> bool:
-    """Whether a file belongs to the language or to numpy, and so not to the program."""
+    """Whether a file belongs to the language or to a numeric library, and so not to the program."""
     return filename.startswith(_LIBRARIES)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from lazygraph.programs.values import concrete, is_symbolic
 
 _SCALARS = (bool, int, float, np.bool_, np.integer, np.floating)
+BY_IDENTITY = "\0"  # In an outline: a record that only equals itself, so that a copy will not do.
 _CONSTANTS = (str, bytes, enum.Enum, type(None))
 
 
@@ -26,7 +27,7 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if kind is list or issubclass(kind, Items):
         return [map_leaves(function, item) for item in value]
     if kind is dict:
-        return {key: map_leaves(function, item) for key, item in value.items()}
+        return {_plain(key): map_leaves(function, item) for key, item in value.items()}
     if issubclass(kind, tuple) and hasattr(kind, "_make"):
         return value._make([map_leaves(function, item) for item in value])
     if dataclasses.is_dataclass(kind) and hasattr(value, "__dict__"):
@@ -80,12 +81,17 @@ def same(first: Any, second: Any) -> bool:
     return not exact and np.allclose(first, second, rtol=1e-7, atol=1e-9, equal_nan=True)
 
 
+def _plain(key: Any) -> Any:
+    """A dict's key without stand-ins. Hashing them has already put a guard on their values."""
+    return tuple(map(_plain, key)) if type(key) is tuple else concrete(key)
+
+
 def _outline(skeleton: Any) -> str:
     if skeleton is None:
         return "."
     if isinstance(skeleton, tuple | list):
         return f"{type(skeleton).__name__}({','.join(map(_outline, skeleton))})"
+    mark = BY_IDENTITY if type(skeleton).__eq__ is object.__eq__ else ""
     parts = skeleton if isinstance(skeleton, dict) else vars(skeleton)
-    return (
-        f"{type(skeleton).__name__}({','.join(f'{key!r}:{_outline(part)}' for key, part in parts.items())})"
-    )
+    inside = ",".join(f"{key!r}:{_outline(part)}" for key, part in parts.items())
+    return f"{mark}{type(skeleton).__name__}({inside})"

@@ -47,6 +47,7 @@ class Traced(Symbolic):
     """A stand-in for a number."""
 
     __slots__ = ("recorder", "slot", "value")
+    __pandas_priority__ = 5_000  # So that a Series leaves arithmetic with a stand-in to the stand-in.
 
     def __init__(self, recorder: Recorder, slot: Any, value: Any) -> None:
         self.recorder, self.slot, self.value = recorder, slot, value
@@ -61,13 +62,22 @@ class Traced(Symbolic):
         if recorder.closed:  # The recording in progress, if any, is another operand's.
             return function(*[x.value if is_symbolic(x) and x.recorder.closed else x for x in operands])
         recorder.calls += 1
-        value = function(*map(concrete, operands))
+        try:
+            value = function(*map(concrete, operands))
+        except Exception:
+            fix(list(operands))  # In case the program catches it.
+            raise
         kind = type(value)
+        if kind is int and name in ("power", "multiply") and abs(value) >= 2**53:
+            raise Untraceable(f"{user_line()} makes a whole number that a double would round")
         if kind is float or is_number(value):
-            boolean = kind is bool or (kind is not float and kind is not int and value.dtype == bool)
-            slot = ufuncs.record(recorder, name, [slot_of(recorder, x) for x in operands], boolean)
+            code = value.dtype.char if isinstance(value, np.ndarray | np.generic) else "?" * (kind is bool)
+            slots = [slot_of(recorder, x) for x in operands]
+            if code == "f":  # In single precision, numpy rounds the operands as well as the result.
+                slots = [recorder.emit(Op.float32, slot) for slot in slots]
+            slot = ufuncs.record(recorder, name, slots, code == "?")
             if slot is not None:
-                return wrap(recorder, slot, value)
+                return wrap(recorder, recorder.emit(Op.float32, slot) if code == "f" else slot, value)
         return function(*fix(list(operands)))
 
     def cast(self, kind: type) -> Any:
@@ -230,7 +240,9 @@ class TracedArray(Traced):
     def __getitem__(self, index: Any) -> Any:
         self.recorder.calls += 1
         first, *rest = index if type(index) is tuple and index else (index,)
-        if self.recorder.closed or not is_position(first) or (rest and np.ndim(first)):
+        if isinstance(first, list) and any(map(is_symbolic, first)):
+            first = numeric("an index", first)
+        if not is_position(first, len(self.value) if self.value.ndim else 0) or (rest and np.ndim(first)):
             index = fix(index)
             return self.rearranged(lambda x: x[index])
         recorder, count = self.recorder, len(self)
@@ -274,11 +286,11 @@ def packed(leaf: Any) -> Any:
     return leaf
 
 
-def is_position(index: Any) -> bool:
-    """Whether `index` stands for whole numbers that count from the front."""
-    if not is_symbolic(index) or index.recorder.closed:
+def is_position(index: Any, length: int) -> bool:
+    """Whether `index` stands for whole numbers from 0 to below `length`."""
+    if not is_symbolic(index) or index.recorder.closed or np.asarray(index.value).dtype.kind not in "iu":
         return False
-    return np.asarray(index.value).dtype.kind in "iu" and bool(np.all(index.value >= 0))
+    return bool(np.all((index.value >= 0) & (index.value < length)))
 
 
 def _read_only(leaf: Any) -> Any:

@@ -7,8 +7,9 @@ import numpy as np
 
 from lazygraph.support.jit import kernel
 
-# The entries of Tuning.odds. P is the caller's own scatter probability, which replaces every other move.
-P, SCATTER_ODDS, JOINT_ODDS, STRIDE, RESTARTS, RESTARTS_ACCEPTED = range(6)
+# The entries of Tuning.odds. P is the caller's own scatter probability, which replaces every other move, and
+# CONFINED rejects every move that changes the set of sites.
+P, CONFINED, SCATTER_ODDS, JOINT_ODDS, STRIDE, RESTARTS, RESTARTS_ACCEPTED = range(7)
 # The columns of Tuning.sizes: the log step sizes of two kinds of move, each followed by its number of tries.
 WALKED, HELD = 0, 2
 JOINT_ROW = -1
@@ -27,7 +28,7 @@ class Tuning(NamedTuple):
 
 def untuned(sites: int, p: float | None = None) -> Tuning:
     """The tuning that a chain of about `sites` sites starts with."""
-    rows, odds = 1 << max(10, (4 * sites).bit_length()), np.zeros(6)
+    rows, odds = 1 << max(10, (4 * sites).bit_length()), np.zeros(7)
     odds[[P, SCATTER_ODDS]] = p or 0.0, _scatter_odds(sites, 0)
     return Tuning(
         odds, np.zeros(rows, np.int64), np.zeros((rows + 1, 4)), np.zeros(0, np.int64), np.zeros((0, 0))

@@ -27,7 +27,7 @@ class Sphere(RandomGraph[tuple[float, ...]]):
     """
 
     def __init__(self, d: int, theta: float) -> None:
-        self.d = whole_number("Sphere's d", d)
+        self.d = whole_number("Sphere's d", d, least=2)
         self.theta = _ANGLE.check("Sphere's theta", theta)
         self._cosine = cast(np.cos(self.theta), float)
 
@@ -38,7 +38,8 @@ class Sphere(RandomGraph[tuple[float, ...]]):
         return tuple(x / length for x in point)
 
     def edge(self, v: tuple[float, ...], w: tuple[float, ...]) -> bool:
-        return v is not w and sum([x * y for x, y in zip(v, w, strict=True)]) > self._cosine
+        # Fresh vertices never share a coordinate. The tape keeps a vertex's value, and not its identity.
+        return (v[0] != w[0]) & (sum([x * y for x, y in zip(v, w, strict=True)]) > self._cosine)
 
 
 @dataclass(frozen=True)

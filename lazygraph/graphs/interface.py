@@ -70,7 +70,9 @@ def ngraph(n: int, graph: RandomGraph[V]) -> Prob[FiniteGraph[V]]:
     def join(vertices: list[V]) -> FiniteGraph[V]:
         adjacency = pair_matrix(lambda v, w: cast(graph.edge(v, w), bool), vertices)
         for v, w in itertools.pairwise(vertices[:4]):
-            if concrete(graph.edge(v, w)) != concrete(graph.edge(w, v)):
+            if (joined := concrete(graph.edge(v, w))) not in (0, 1):
+                raise InputError(f"{type(graph).__name__}.edge must return True or False; got {joined!r}")
+            if joined != concrete(graph.edge(w, v)):
                 raise InputError(f"{type(graph).__name__}.edge must be symmetric, and the same every time")
         return FiniteGraph(vertices, adjacency)
 
@@ -100,6 +102,8 @@ def _like(r: float, observed: Any, adjacency: Any) -> int:
 
 
 def _adjacency(name: str, matrix: Any) -> Any:
+    if hasattr(matrix, "has_edge"):  # A networkx graph.
+        matrix = np.array([[matrix.has_edge(v, w) for w in matrix] for v in matrix]).reshape(len(matrix), -1)
     matrix = numeric(f"the {name} adjacency matrix", getattr(matrix, "adjacency", matrix))
     shape = np.shape(matrix)
     if len(shape) != 2 or shape[0] != shape[1]:

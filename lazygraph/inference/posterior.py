@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lazygraph.engines.draws import pick
+from lazygraph.engines.structure import flatten, is_number
 from lazygraph.inference.diagnostics import effective_size, r_hat, standard_error
 from lazygraph.support.errors import InputError, import_extra
 
@@ -59,9 +60,9 @@ class Posterior:
         if not self.acceptance:
             return verdict.format("no proposal was accepted")
         stride = -(-self.log_weights.shape[1] // _CHECKED_DRAWS)
-        variables = itertools.islice(self.variables(), _CHECKED_VARIABLES)
-        for name, x in [*variables, ("the log weight", self.log_weights)]:
-            x = x[:, ::stride].astype(float)
+        variables = itertools.islice(self.variables(stride), _CHECKED_VARIABLES)
+        for name, x in [*variables, ("the log weight", self.log_weights[:, ::stride])]:
+            x = x.astype(float)
             if not np.isfinite(x).all() or np.ptp(x) <= 1e-12 * abs(x).max():  # Constant, but for rounding.
                 continue
             spread, size = r_hat(x), effective_size(x)
@@ -69,13 +70,14 @@ class Posterior:
                 return verdict.format(f"{name} has R-hat {spread:.2f} and {size:.0f} effective draws")
         return None
 
-    def variables(self) -> Iterator[tuple[str, np.ndarray]]:
+    def variables(self, stride: int = 1) -> Iterator[tuple[str, np.ndarray]]:
         """Each scalar in the result, by name, shaped (chains, draws). Text gives one for each label."""
         monitored = self.draws if self.monitor is None else {key: self.draws[key] for key in self.monitor}
         for name, draws in _named(monitored):
+            draws = _numbers(draws[:, ::stride]) if draws.dtype == object else draws[:, ::stride]
             if draws.dtype.kind == "U":
                 yield from ((f"{name} = {label}", draws == label) for label in np.unique(draws))
-            elif draws.dtype != object:
+            else:
                 for index in np.ndindex(draws.shape[2:]):
                     yield f"{name}{list(index) or ''}", draws[(..., *index)]
 
@@ -107,6 +109,18 @@ class Posterior:
         posterior = {name: draws for name, draws in _named(self.draws) if draws.dtype.kind in "biuf"}
         groups = {"posterior": posterior, "sample_stats": {"log_weight": self.log_weights}}
         return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
+
+
+def _numbers(draws: np.ndarray) -> np.ndarray:
+    """The numbers inside records and nested lists, along a last axis: as many as every draw has."""
+    rows = []
+    for value in draws.flat:
+        leaves = [np.ravel(leaf)[:_CHECKED_VARIABLES] for leaf in flatten(value)[1] if is_number(leaf)]
+        if not leaves:
+            return np.zeros((*draws.shape, 0))
+        rows.append(np.concatenate(leaves, dtype=float, casting="unsafe"))
+    width = min(map(len, rows))
+    return np.reshape([row[:width] for row in rows], (*draws.shape, width))
 
 
 def _named(draws: Any, name: str = "") -> Iterator[tuple[str, np.ndarray]]:

@@ -1,6 +1,7 @@
 """Independent runs: plain draws from a `Prob`, and weighted ones from a `Meas`."""
 
 import math
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from lazygraph.engines.draws import gather, pick
 from lazygraph.engines.forward import run_many
+from lazygraph.inference.posterior import ConvergenceWarning
 from lazygraph.programs.core import Prob, Program, check_program
 from lazygraph.programs.noise import root_key
 from lazygraph.support.errors import InputError, ProgramError, whole_number
@@ -95,7 +97,11 @@ def importance(program: Program[Any], draws: int, seed: Seed = None) -> Weighted
     if not len(runs.log_weights):
         raise impossible(draws)
     values = pick(gather([runs.blocks], len(runs.log_weights)), 0)
-    return Weighted(values, runs.log_weights, draws, runs.off_tape, for_resampling)
+    result = Weighted(values, runs.log_weights, draws, runs.off_tape, for_resampling)
+    if result.ess < min(20, draws / 20):
+        message = f"the runs are worth only {result.ess:.0f} independent draws: ask for more, or use lg.mh"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return result
 
 
 def impossible(tries: int) -> ProgramError:

@@ -68,12 +68,18 @@ class Poisson(Scalar[int]):
     domains: ClassVar = {"rate": RATE}
 
     def from_normal(self, z: Any) -> int:
+        require(
+            self.rate <= 1e15,
+            lambda: f"to draw, Poisson's rate must be at most 1e15; got {concrete(self.rate):g}",
+        )
         return cast(call(count_quantile, z, math.inf, self.rate), int)
 
     def log_density(self, x: Any) -> Any:
         inside = _whole_between(x, 0, 1e300)
         k = np.where(inside, x, 0.0)
-        return np.where(inside, xlogy(k, self.rate) - self.rate - gammaln(k + 1), -math.inf)
+        return np.where(
+            inside, xlogy(k, np.minimum(self.rate, 1e300)) - self.rate - gammaln(k + 1), -math.inf
+        )
 
 
 @dataclass(frozen=True)

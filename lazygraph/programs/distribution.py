@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from lazygraph.programs.core import Prob, sample
+from lazygraph.programs.keys import fixed
 from lazygraph.programs.run import Run
 from lazygraph.programs.values import cast, concrete, is_symbolic, numeric
 from lazygraph.support.errors import InputError, ProgramError
@@ -35,7 +36,7 @@ class Distribution(Prob[T]):
 
 @dataclass(frozen=True)
 class Domain:
-    """The finite values from `low` to `high` that a parameter may take."""
+    """The values from `low` to `high` that a parameter may take."""
 
     words: str
     low: float = -1.7e308
@@ -51,6 +52,7 @@ class Domain:
         if self.whole:
             inside = inside & (np.floor(value) == value)
         if inside is not True and not np.all(inside):
+            fixed(x)  # In case the program catches the error.
             raise InputError(
                 f"{name} must be {self.words}; got {np.extract(np.logical_not(inside), value)[0]:g}"
             )
@@ -67,7 +69,7 @@ class Domain:
 FINITE = Domain("finite")
 POSITIVE = Domain("positive and finite", low=math.ulp(0.0))
 PROBABILITY = Domain("a probability, from 0 to 1", low=0.0, high=1.0)
-RATE = Domain("from 0 to 1e15", low=0.0, high=1e15)
+RATE = Domain("zero or more", low=0.0, high=math.inf)
 COUNT = Domain("a whole number from 0 to 1e15", low=0.0, high=1e15, whole=True)
 INTEGER = Domain("a whole number from −1e15 to 1e15", low=-1e15, high=1e15, whole=True)
 
@@ -100,7 +102,12 @@ class Scalar(Distribution[T]):
     def log_prob(self, x: Any) -> Any:
         x = observed(x)
         if len(self._size) > 0 and np.ndim(x):
-            self._broadcast("observed value", x)
+            shape = self._broadcast("observed value", x)
+            if math.prod(shape) > max(math.prod(self._size), x.size):
+                raise InputError(
+                    f"data of shape {x.shape} would each be paired with many of {type(self).__name__}'s "
+                    f"parameters, of shape {self._size}: give the two one shape"
+                )
         result = self.log_density(x)
         return result if getattr(result, "ndim", 0) else cast(result, float)
 

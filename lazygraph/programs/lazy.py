@@ -2,9 +2,10 @@
 
 import bisect
 import math
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, NoReturn, TypeVar
+
+import numpy as np
 
 from lazygraph.programs.core import Prob, check_program, current, frames, prob, pure, sample
 from lazygraph.programs.noise import child
@@ -66,7 +67,8 @@ class Stream(Generic[T]):
             if index.stop is None or index.stop < 0 or step < 0:
                 raise ProgramError("a stream is infinite: slice it forwards with a stop, as in stream[:10]")
             return [self[i] for i in range(start, index.stop, step)]
-        operator.index(concrete(index))
+        if type(index) is not int and not isinstance(concrete(index), int | np.integer | np.bool_):
+            raise InputError(f"a stream's index must be one whole number; got {concrete(index)!r:.80}")
         if index < 0:
             raise ProgramError(f"a stream is infinite and has no end to count back from; got index {index}")
         return self.memo(index)

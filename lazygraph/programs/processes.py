@@ -12,7 +12,7 @@ from lazygraph.programs.core import Prob, prob, sample
 from lazygraph.programs.discrete import Bernoulli, Categorical, Poisson
 from lazygraph.programs.distribution import FINITE, POSITIVE, RATE
 from lazygraph.programs.lazy import Stream, memoize, unfold
-from lazygraph.programs.values import cast, require
+from lazygraph.programs.values import cast, numeric, require
 
 T = TypeVar("T")
 Box = Sequence[tuple[float, float]]
@@ -72,7 +72,9 @@ def wiener_process() -> Callable[[float], float]:
     """
     noise = sample(memoize(lambda _: Normal()))
 
-    def path(t: float) -> float:
+    def path(t: Any) -> Any:
+        if np.ndim(t):
+            return numeric("a path's value", [path(each) for each in t])
         t = float(FINITE.check("a Wiener process's time", t))
         if t == 0:
             return 0.0

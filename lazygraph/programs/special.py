@@ -13,7 +13,10 @@ from scipy.special import cython_special
 from lazygraph.programs.values import is_symbolic
 from lazygraph.support.jit import kernel
 
-_LAST_Z = 37.0  # Φ(−z) underflows a little beyond this.
+_LAST_Z, _LAST_TAIL = (
+    36.0,
+    1e-290,
+)  # Doubles underflow a little beyond these, so there tails go by their logs.
 
 
 def _from_scipy(name: str, arity: int) -> Any:
@@ -62,23 +65,53 @@ def normal_log_density(x: float, mean: float, inverse_sd: float, log_peak: float
 
 
 @scalar
+def _log_tail(x: float, a: float, b: float, upper: bool) -> float:
+    """The log of a tail of Beta(a, b) at x, or of Gamma(a, 1) if b is infinite.
+
+    Far out it is the density over the log density's slope, with a relative error of order 1/z².
+    """
+    if b == math.inf:
+        tail = _gammaincc(a, x, 0) if upper else _gammainc(a, x, 0)
+        front = a * math.log(x) - x - c_gammaln(a, 0)
+        slope = x - a + 1 if upper else a - a * x / (a + 1)
+    else:
+        tail = _betaincc(a, b, x, 0) if upper else _betainc(a, b, x, 0)
+        front = a * math.log(x) + b * math.log1p(-x) - c_betaln(a, b, 0)
+        slope = b - b * (a + b) * (1 - x) / (b + 1) if upper else a - a * (a + b) * x / (a + 1)
+    return math.log(tail) if tail > _LAST_TAIL else front - math.log(slope)
+
+
+@scalar
+def _reaches(x: float, z: float, a: float, b: float) -> bool:
+    """Whether x is at least the Φ(z) quantile of that distribution, judged in the nearer tail."""
+    excess = _log_tail(x, a, b, z > 0) - c_log_ndtr(-abs(z), 0)
+    return excess <= 0 if z > 0 else excess >= 0
+
+
+@scalar
+def _far_quantile(z: float, a: float, b: float) -> float:
+    low, high = -708.0, 709.0 if b == math.inf else 0.0
+    for _ in range(64):
+        middle = (low + high) / 2
+        low, high = (low, middle) if _reaches(math.exp(middle), z, a, b) else (middle, high)
+    return math.exp(high)
+
+
+@scalar
 def gamma_quantile(z: float, shape: float) -> float:
-    """The Φ(z) quantile of Gamma(shape, 1)."""
-    if z < 0:
-        return max(_gammaincinv(shape, c_ndtr(z, 0), 0), 2.3e-308)
-    x = _gammainccinv(shape, c_ndtr(-min(z, _LAST_Z), 0), 0)
-    if z > _LAST_Z:
-        # Newton's method on the log tail, (shape − 1) log x − x − log Γ(shape) − log(slope) + O(1/z²).
-        for _ in range(20):
-            slope = 1 - (shape - 1) / x
-            log_tail = (shape - 1) * math.log(x) - x - c_gammaln(shape, 0) - math.log(slope)
-            x += (log_tail - c_log_ndtr(-z, 0)) / slope
-    return max(x, 2.3e-308)
+    """The Φ(z) quantile of Gamma(shape, 1). It is never quite 0, so that it can serve as a scale."""
+    if abs(z) > _LAST_Z:
+        return _far_quantile(z, shape, math.inf)
+    return max(
+        _gammaincinv(shape, c_ndtr(z, 0), 0) if z < 0 else _gammainccinv(shape, c_ndtr(-z, 0), 0), 2.3e-308
+    )
 
 
 @scalar
 def beta_quantile(z: float, a: float, b: float) -> float:
     """The Φ(z) quantile of Beta(a, b)."""
+    if abs(z) > _LAST_Z:
+        return _far_quantile(z, a, b)
     if a == 1:
         return -math.expm1(c_log_ndtr(-z, 0) / b)
     if b == 1:
@@ -87,34 +120,21 @@ def beta_quantile(z: float, a: float, b: float) -> float:
 
 
 @scalar
-def _reaches(k: float, z: float, trials: float, p: float) -> bool:
-    """Whether P(count ≤ k) ≥ Φ(z), judged in the nearer tail."""
-    if k < 0 or k >= trials:
-        return k >= 0
-    if z < 0:
-        below = _gammaincc(k + 1, p, 0) if trials == math.inf else _betaincc(k + 1, trials - k, p, 0)
-        return below >= c_ndtr(z, 0)
-    above = _gammainc(k + 1, p, 0) if trials == math.inf else _betainc(k + 1, trials - k, p, 0)
-    return above <= c_ndtr(-z, 0)
-
-
-@scalar
 def count_quantile(z: float, trials: float, p: float) -> float:
     """The Φ(z) quantile of Binomial(trials, p), or of Poisson(p) if `trials` is infinite."""
-    z = max(-_LAST_Z, min(z, _LAST_Z))
     mean, skew = (p, 1.0) if trials == math.inf else (trials * p, 1 - 2 * p)
-    if not 0 <= mean <= 1e15:
-        return math.nan
     sd = math.sqrt(mean * (1 + skew) / 2)
-    guess = mean + sd * z + skew * (z * z - 1) / 6  # Cornish–Fisher: rarely off by more than one.
-    if not abs(guess) <= 2e15:
-        return math.nan
-    k = min(max(float(round(guess)), 0.0), trials)
-    for _ in range(10_000):  # The tape may pass invalid parameters, whose result it then discards.
-        if not _reaches(k, z, trials, p):
-            k += 1
-        elif _reaches(k - 1, z, trials, p):
-            k -= 1
+    if not (sd > 0 and mean <= 1e15 and abs(z) < 1e7):  # The tape may pass invalid values, and then discards.
+        return mean
+    k = min(max(float(round(mean + sd * z + skew * (z * z - 1) / 6)), 0.0), trials)  # Cornish–Fisher's guess.
+    low, high, stride = -1.0, min(trials, 2e15), 1.0
+    while high - low > 1:  # Stride away from the guess until the answer is bracketed, then bisect.
+        if not low < k < high:
+            k = low + (high - low) // 2
+        # P(count > k) is the lower tail at p of Beta(k + 1, trials − k), or of Gamma(k + 1).
+        if _reaches(p, -z, k + 1, trials - k):
+            low, k = k, k + stride
         else:
-            return k
-    return math.nan
+            high, k = k, k - stride
+        stride *= 2
+    return high

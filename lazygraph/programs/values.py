@@ -56,6 +56,8 @@ def numeric(name: str, x: Any) -> Any:
     """`x` as a Python number, a numeric array, or a stand-in for either."""
     if type(x) in (float, int, bool) or is_symbolic(x):
         return x
+    if np.ma.is_masked(x):
+        raise InputError(f"{name} has masked elements: leave them out")
     try:
         array = np.asarray(x)
         if array.dtype == object:
@@ -75,6 +77,8 @@ def require(holds: Any, complaint: Callable[[], str]) -> None:
     if holds is True:
         return
     if not np.all(concrete(holds)):
+        if is_symbolic(holds):
+            holds.fixed()  # In case the program catches the error.
         raise InputError(complaint())
     if is_symbolic(holds):
         holds.assume()

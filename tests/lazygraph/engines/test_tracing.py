@@ -7,6 +7,7 @@ import math
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
@@ -110,6 +111,11 @@ ON_TAPE = {
     "gather many": lambda x, k, b, v: np.outer(v, v)[(v > 0).astype(int)],
     "object arrays": lambda x, k, b, v: np.exp(np.array([x, x + k])) @ MATRIX + v,
     "in place": in_place,
+    "float32": lambda x, k, b, v: x * MATRIX.astype(np.float32) / 7 + k,
+    "pandas": lambda x, k, b, v: np.sum(x * pd.Series([1.0, 2.0]) + pd.Series([3, 4]) * k),
+    "lists": lambda x, k, b, v: special.expit(MATRIX @ lg.sample(lg.Normal().replicate(3))),
+    "listed indices": lambda x, k, b, v: v[lg.sample(lg.DiscreteUniform(0, 2).replicate(4))],
+    "more": lambda x, k, b, v: [*v.clip(min=0), *np.round(v, 1), v.argmax(), np.argmin(v), special.erf(x)],
     "types": lambda x, k, b, v: [
         isinstance(x, float),
         isinstance(k, int),
@@ -168,7 +174,7 @@ OFF_TAPE = {
     "identity": lambda x, k, b, v: 1 if b is True else 0,
     "type": lambda x, k, b, v: type(k).__name__,
     "big": lambda x, k, b, v: (k + 3) ** 40 % 7,
-    "erf": lambda x, k, b, v: special.erf(v),
+    "bessel": lambda x, k, b, v: special.i0(v),
 }
 
 
@@ -256,3 +262,56 @@ def test_a_value_that_escapes_the_trace_is_an_ordinary_number():
     seen = []
     lg.mh(lg.Normal().map(lambda x: seen.append(x) or x), 100, seed=0, warmup=0)
     assert all(type(x + 1) is float and math.isfinite(x) for x in seen)
+
+
+@dataclasses.dataclass(eq=False)
+class Atom:
+    x: float
+
+
+def chance(heads):
+    return 0.9 if heads is True else 0.01
+
+
+def caught(function, error):
+    try:
+        return function(lg.sample(lg.Poisson(0.01)))
+    except error:
+        return 0.0
+
+
+def same_atom():
+    atoms = lg.sample(lg.memoize(lambda _: lg.Normal().map(Atom)))
+    first, second = lg.sample(lg.Bernoulli(0.5).replicate(2))
+    return atoms(first) == atoms(second)
+
+
+def picked_edge():
+    graph = lg.Sphere(3, 0.1)
+    vertices, (i, j) = lg.sample(graph.new().replicate(30)), lg.sample(lg.DiscreteUniform(0, 29).replicate(2))
+    return graph.edge(vertices[i], vertices[j])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda: chance(lg.sample(lg.Bernoulli(0.01))),
+        lambda: caught(lambda k: 1 / k, ZeroDivisionError),
+        lambda: caught(lambda k: lg.sample(lg.Normal([0.0], 1))[1 - k], IndexError),
+        lambda: caught(lambda k: lg.sample(lg.Exponential(k)), ValueError),
+        lambda: np.add(*map(np.array, lg.sample(lg.Bernoulli(0.1).replicate(3).replicate(2)))).sum(),
+        lambda: 3 ** (9 * lg.sample(lg.Poisson(0.8))) % 2,
+        same_atom,
+        picked_edge,
+    ],
+)
+def test_rare_corners_of_python_give_the_plain_result(body):
+    fast, plain = both(lg.prob(body)(), 1_500)
+    assert_same(fast.values, plain.values)
+
+
+def test_no_stand_in_is_left_in_a_key():
+    counts = lg.simulate(
+        lg.Bernoulli().replicate(2).map(lambda coins: dict(collections.Counter(coins))), 900, 0
+    )
+    assert {type(key) for count in counts for key in count} == {bool}

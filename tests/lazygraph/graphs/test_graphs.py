@@ -109,6 +109,10 @@ class Directed(lg.RandomGraph):
         (lambda: lg.is_triangle(lg.Graphon(lambda x, y: x)), "symmetric"),
         (lambda: lg.is_triangle(lg.Graphon(lambda x, y: 2)), "probability"),
         (lambda: lg.ngraph(3, Directed()), "symmetric"),
+        (
+            lambda: lg.ngraph(3, type("Soft", (Directed,), {"edge": lambda self, v, w: v * w})()),
+            "True or False",
+        ),
         (lambda: lg.ngraph(-1, Directed()), "vertices"),
         (lambda: lg.ngraph(10**6, Directed()), "at most"),
         (lambda: lg.like(0.9, np.zeros((2, 2)), np.zeros((3, 3))), "2 vertices"),

@@ -73,6 +73,11 @@ def test_a_wide_posterior_far_from_the_prior(near):
             lambda rate: lg.observe(lg.Poisson(rate), [2_000] * 20),
             stats.gamma(40_002, scale=1 / 21),
         ),
+        (
+            lg.Beta(300, 300),
+            lambda p: lg.observe(lg.Binomial(10**6, p), 990_000),
+            stats.beta(990_300, 10_300),
+        ),
         (lg.Beta(2, 30), lambda p: lg.observe(lg.Binomial(10_000, p), 9_000), stats.beta(9_002, 1_030)),
     ],
 )
@@ -209,12 +214,13 @@ def test_shapes_thinning_seeds_and_threads():
     assert len(full.plot("mu", "powers[1]").axes) == 4
 
 
-def test_a_run_that_has_not_converged_says_so():
+@pytest.mark.parametrize("result", [list, lambda x: (x[0], x)])
+def test_a_run_that_has_not_converged_says_so(result):
     @lg.model
     def two_needles():
         x = lg.sample(lg.Normal().replicate(4))
         lg.log_score(np.logaddexp(*[lg.Normal(centre, 1e-3).log_prob(x).sum() for centre in (-0.9, 1.0)]))
-        return x
+        return result(x)
 
     with pytest.warns(lg.ConvergenceWarning, match="not converged"):
         assert not lg.mh(two_needles(), 2_000, seed=0, chains=12).converged

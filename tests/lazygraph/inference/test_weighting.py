@@ -49,11 +49,23 @@ def two_modes():
     lg.observe(lg.Normal(sum(lg.sample(lg.Normal().replicate(3 if many else 1))), 0.01), 3.0)
 
 
+@lg.model
+def hidden_by_a_plateau():
+    means = lg.sample(lg.Normal(np.zeros(4), 1)) if lg.sample(lg.Bernoulli(0.5)) else 0
+    lg.observe(lg.Normal(means, 0.02), np.full(4, 0.08))
+
+
+def test_importance_says_when_one_run_has_all_the_weight():
+    with pytest.warns(lg.ConvergenceWarning, match="only 1 "):
+        lg.importance(mean_of(8.0, 0.1), 1_000, seed=0)
+
+
 X = np.linspace(0, 5, 12)
 Y = 2 * X - 1 + np.random.default_rng(0).normal(0, 0.2, 12)
 CLOSED_FORMS = [
     (regression(), stats.multivariate_normal(cov=9 * np.outer(X, X) + 9 + 0.04 * np.eye(12)).logpdf(Y)),
     (mean_of(7.0, 0.05), stats.norm(0, math.hypot(1, 0.05)).logpdf(7)),
+    (hidden_by_a_plateau(), np.logaddexp(*4 * stats.norm(0, [0.02, 1.0004**0.5]).logpdf(0.08)) - math.log(2)),
     (truncated(), stats.norm(0, math.hypot(1, 0.003)).logpdf(1)),
     (
         two_modes(),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import lazygraph as lg
-from lazygraph.programs.special import count_quantile, gamma_quantile
+from lazygraph.programs.special import beta_quantile, count_quantile, gamma_quantile
 
 CONTINUOUS = [
     (lg.Uniform(-1, 3), stats.uniform(-1, 4)),
@@ -77,10 +77,33 @@ def test_count_quantiles_match_scipy(z, rate, trials, p):
         assert law.cdf(k - 1) - 1e-9 <= special.ndtr(z) <= law.cdf(k) + 1e-9
 
 
-def test_gamma_quantile_beyond_the_last_double():
-    assert gamma_quantile(60.0, 1.0) == pytest.approx(-special.log_ndtr(-60), rel=1e-9)
-    x = gamma_quantile(60.0, 2.0)  # The upper tail of Gamma(2) is (1 + x) exp(−x).
-    assert math.log1p(x) - x == pytest.approx(special.log_ndtr(-60), rel=1e-8)
+@pytest.mark.parametrize("z", [-60.0, -36.5, 35.0, 36.5, 60.0])
+def test_quantiles_beyond_the_last_double(z):
+    def tail(log_terms, k):
+        return special.logsumexp(log_terms[k:] if z > 0 else log_terms[:k])
+
+    ks, wanted = np.arange(40_000), special.log_ndtr(-abs(z))
+    for law, k in [
+        (stats.poisson(5e3), count_quantile(z, math.inf, 5e3)),
+        (stats.binom(30_000, 0.3), count_quantile(z, 3e4, 0.3)),
+    ]:
+        assert (tail(law.logpmf(ks), int(k)) - wanted) * (tail(law.logpmf(ks), int(k) + 1) - wanted) < 0
+    # With whole parameters, a gamma's tail is a Poisson's, and a beta's a binomial's.
+    assert tail(stats.poisson(gamma_quantile(-z, 900.0)).logpmf(ks), 900) == pytest.approx(wanted, abs=0.01)
+    assert tail(stats.binom(1_999, beta_quantile(-z, 900.0, 1_100.0)).logpmf(ks), 900) == pytest.approx(
+        wanted, abs=0.01
+    )
+
+
+def test_a_poisson_of_any_rate_can_be_observed():
+    assert lg.Poisson([1e20, math.inf]).log_prob(3).tolist() == [pytest.approx(-1e20), -math.inf]
+
+
+def test_data_that_would_be_misread_is_refused():
+    with pytest.raises(lg.InputError, match="masked"):
+        lg.Normal().log_prob(np.ma.masked_equal([1, -999], -999))
+    with pytest.raises(lg.InputError, match="one shape"):
+        lg.Normal(np.zeros(3), 1).log_prob(np.zeros((3, 1)))
 
 
 @pytest.mark.parametrize("alpha", [[1.5, 0.4, 3.0], [0.001, 0.002, 0.001]])
