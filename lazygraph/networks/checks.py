@@ -13,7 +13,6 @@ from lazygraph.support.seeds import Seed, generator, spawn
 
 STATISTICS = ("degree spread", "largest degree", "triangles", "mean path length")
 LEVEL = 0.005  # With four checks, a right model fails one on at most 2% of networks.
-_SOURCES = 32  # Path lengths are measured from this many nodes, the same in every network.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +34,10 @@ class Check:
 def predictive_checks(posterior: Posterior, plan: Plan) -> tuple[Check, ...]:
     """Check degrees, triangles and path lengths."""
     network = posterior.network
-    source_seed, *seeds = spawn(plan.seed, 5)
-    sources = generator(source_seed).permutation(network.size)[:_SOURCES]
-    each = int(np.clip(400_000 / (network.size + len(network.edges)), 20, 100)) // len(seeds)
+    seeds, cost = spawn(plan.seed, 4), network.size + len(network.edges)
+    # Paths are measured from every node of a small network, and from the same few of a large one in every run.
+    sources = generator(0).permutation(network.size)[: max(200_000 // cost, 32)]
+    each = int(np.clip(400_000 / cost, 20, 100)) // len(seeds)
 
     def simulate(seed: Seed) -> list[list[float]]:
         rng = generator(seed)

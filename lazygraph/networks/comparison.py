@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,11 @@ from scipy.special import softmax
 
 from lazygraph.networks.families import FAMILIES
 from lazygraph.networks.family import Family
-from lazygraph.networks.fitting import as_family, as_plan, fit_family, too_large
+from lazygraph.networks.fitting import as_family, as_plan, finish, survey, too_large
 from lazygraph.networks.held_out import Skill, folds, skill, stacking_weights
 from lazygraph.networks.network import Network
-from lazygraph.networks.posterior import Plan
 from lazygraph.networks.prediction import Predictor
-from lazygraph.networks.results import Fit, describe
+from lazygraph.networks.results import Fit, Variant, describe
 from lazygraph.networks.simple import simplify
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SLIGHT = math.log(3)  # Odds below 3 to 1 decide nothing, however exactly they are known.
-_REFIT = 0.4  # The share of the effort for each fit with edges hidden.
+_HOPELESS = 30.0  # A family this many nats behind, beyond its errors, keeps its rough fit.
+_EVIDENCE, _FOLDS = 3, 4  # The parts of a family's plan that follow those of `fit`.
 
 
 def compare(
@@ -55,30 +56,39 @@ def compare(
         )
     splits = folds(network, generator(plan.part(0).seed))
 
-    def own_plan(family: type[Family]) -> Plan:
-        return plan.named(family.name)  # So that a family's figures do not depend on its rivals.
-
-    def study(family: type[Family]) -> Fit:
+    def begin(family: type[Family]) -> list[Variant]:
         with serial_blas():
-            result = fit_family(family, simple, network, own_plan(family).part(0))
-            _ = result.evidence, result.checks
-        progress.advance(3 * max(len(splits), 1))
+            variants = survey(family, network, plan.named(family.name))
+            if len(variants) == 1:
+                evidence = variants[0].posterior.evidence(plan.named(family.name).part(_EVIDENCE))
+                variants = [replace(variants[0], evidence=evidence)]
+        progress.advance(3)
+        return variants
+
+    def complete(job: tuple[type[Family], list[Variant]]) -> Fit:
+        family, variants = job
+        with serial_blas():
+            result = finish(family, simple, variants, plan.named(family.name), bar)
+        _ = result.checks
+        progress.advance(3)
         return result
 
     def predict(job: tuple[type[Family], dict[str, Any], int]) -> np.ndarray:
         family, choice, k = job
         with serial_blas():
             posterior = family.infer(
-                splits[k].network, choice, own_plan(family).part(1 + k, _REFIT, chains=2)
+                splits[k].network, choice, plan.named(family.name).part(_FOLDS + k).rough()
             )
         progress.advance()
         return posterior.probability(*splits[k].pairs).mean(axis=0)
 
-    with Progress(len(entered) * (3 * max(len(splits), 1) + len(splits)), "comparing families") as progress:
-        fits = parallel_map(study, entered[::-1])[::-1]  # The slowest start first.
+    with Progress(len(entered) * (6 + len(splits)), "comparing families") as progress:
+        surveys = parallel_map(begin, entered[::-1])  # The slowest start first.
+        bar = max(variant.hope(-1) for variants in surveys for variant in variants) - _HOPELESS
+        fits = parallel_map(complete, zip(entered[::-1], surveys, strict=True))[::-1]
         if len(contenders := _close_to_top(fits, errors=2)) > 1:
             for fit in contenders:
-                if fit.evidence.stderr > 0.7:
+                if fit.evidence.stderr > 1:
                     fit.refine()
         jobs = [(f, fit.choice, k) for f, fit in zip(entered, fits, strict=True) for k in range(len(splits))]
         predictions = iter(parallel_map(predict, jobs))
@@ -109,7 +119,7 @@ class Comparison(Predictor):
         self.simple, self.network, self.left_out = fits[0].simple, fits[0].network, left_out
         names = [fit.family for fit in fits]
         values = np.array([fit.evidence.log_evidence for fit in fits])
-        self.best = _close_to_top(fits, errors=1)[0].family
+        self.best = _close_to_top(fits, errors=1, most=2)[0].family
         self.tied = tuple(fit.family for fit in _close_to_top(fits, errors=2) if fit.family != self.best)
         order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
         self.fits = {names[k]: fits[k] for k in order}
@@ -180,6 +190,8 @@ class Comparison(Predictor):
 
     def _on_checks(self) -> str:
         failed = _failures(self.fits[self.best])
+        if not self.network.pairs:
+            return "There are no pairs of nodes to judge by."
         if not failed:
             return f"Networks simulated from {self.best} have degrees, triangles and path lengths like this one's."
         if not self.adequate:
@@ -205,10 +217,12 @@ class Comparison(Predictor):
         return f"<Comparison on {describe(self.simple)}: {self.best} is best>"
 
 
-def _close_to_top(fits: list[Fit], errors: float) -> list[Fit]:
-    """The fits whose evidence is within slight odds, plus so many standard errors, of the highest."""
+def _close_to_top(fits: list[Fit], errors: float, most: float = math.inf) -> list[Fit]:
+    """The fits whose evidence is within slight odds, plus so many errors up to `most` nats, of the highest."""
     values, stderrs = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
-    close = values.max() - values <= _SLIGHT + errors * np.hypot(stderrs, stderrs[values.argmax()])
+    close = values.max() - values <= _SLIGHT + np.minimum(
+        errors * np.hypot(stderrs, stderrs[values.argmax()]), most
+    )
     return [fit for fit, is_close in zip(fits, close, strict=True) if is_close]
 
 

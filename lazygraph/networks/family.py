@@ -34,7 +34,7 @@ class Family(Graphon):
     1.0
     """
 
-    name: ClassVar[str]  # The class's own name, unless it is set.
+    name: ClassVar[str] = "Family"  # The class's own name, unless it is set.
     priors: ClassVar[Mapping[str, Prob[Any]]] = {}
     # One more parameter may decide the model's shape. Its values are equally likely, and listed simplest first.
     choices: ClassVar[Mapping[str, Sequence[Any]]] = {}

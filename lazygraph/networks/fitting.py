@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import math
 import numbers
 from typing import Any
 
@@ -17,7 +18,7 @@ from lazygraph.support.seeds import Seed, seed_sequence
 
 MAX_EFFORT = 100
 MAX_CHAINS = 64
-_PILOT = 0.3  # The share of the effort with which each of a family's choices is first tried.
+_SURVEY, _FINISH, _RESULT = range(3)  # The parts of a plan.
 _CLOSE = 3.0  # A choice within this many nats of the best, give or take the errors, is still in the running.
 
 
@@ -36,45 +37,41 @@ def fit(
     if reason := too_large(chosen, len(simple.nodes)):
         raise InputError(f"cannot fit {chosen.name}: {reason}. The family 'blocks' takes larger networks")
     with serial_blas():
-        return fit_family(chosen, simple, Network(len(simple.nodes), simple.edges), plan)
+        return finish(chosen, simple, survey(chosen, Network(len(simple.nodes), simple.edges), plan), plan)
 
 
-def fit_family(family: type[Family], simple: SimpleGraph, network: Network, plan: Plan) -> Fit:
-    """`fit`, once its arguments are checked."""
+def survey(family: type[Family], network: Network, plan: Plan) -> list[Variant]:
+    """Fit each of the family's choices roughly, numbers only until the evidence falls. A lone one is fitted fully."""
     choices = family.variants(network.size)
     if len(choices) == 1:
-        variants = [Variant(choices[0], family.infer(network, choices[0], plan.part(0)))]
-    else:
-        variants = _compete(family, network, choices, plan.part(0))
-    return Fit(family.name, simple, variants, len(choices), plan.part(1))
-
-
-def _compete(
-    family: type[Family], network: Network, choices: list[dict[str, Any]], plan: Plan
-) -> list[Variant]:
-    """Try the choices, numbers only until the evidence falls, and then spend the full effort on the best."""
-
-    def attempt(choice: dict[str, Any], plan: Plan) -> tuple[Variant, float, float]:
-        posterior = family.infer(network, choice, plan.part(0))
-        evidence = posterior.evidence(plan.part(1))
-        return Variant(choice, posterior, evidence), evidence.log_evidence, evidence.stderr
-
-    tried: list[tuple[Variant, float, float]] = []
+        return [Variant(choices[0], family.infer(network, choices[0], plan.part(_SURVEY)))]
+    variants: list[Variant] = []
     for k, choice in enumerate(choices):
-        tried.append(attempt(choice, plan.part(2 * k, _PILOT, chains=2)))
-        _, latest, error = tried[-1]
+        variants.append(_weighed(family, network, choice, plan.part(_SURVEY).part(k).rough()))
         ordered = all(isinstance(value, numbers.Real) for value in choice.values())
-        if ordered and k > 1 and latest + error + _CLOSE < max(value for _, value, _ in tried):
+        if ordered and k > 1 and variants[-1].hope(1) + _CLOSE < max(variant.hope(0) for variant in variants):
             break
-    # A pilot can be lucky or unlucky, so the leader is rerun until one that has been rerun leads.
-    rerun: set[int] = set()
-    while True:
-        hopes = [value if k in rerun else value + error for k, (_, value, error) in enumerate(tried)]
-        k = hopes.index(max(hopes)) if len(rerun) < 2 else max(range(len(tried)), key=lambda k: tried[k][1])
-        if k in rerun:
-            return [variant for variant, _, _ in tried]
-        tried[k] = attempt(choices[k], plan.part(2 * k + 1))
-        rerun.add(k)
+    return variants
+
+
+def finish(
+    family: type[Family], simple: SimpleGraph, variants: list[Variant], plan: Plan, bar: float = -math.inf
+) -> Fit:
+    """Refit the best choice with the full effort, unless its evidence has no hope of reaching `bar`."""
+    variants, network = list(variants), variants[0].posterior.network
+    # A rough fit can be lucky or unlucky, so the leader is refitted until one that has been refitted leads.
+    while len(variants) > 1:
+        doubt = sum(not variant.rough for variant in variants) < 2
+        k = max(range(len(variants)), key=lambda k: variants[k].hope(doubt and variants[k].rough))
+        if not variants[k].rough or variants[k].hope(3) < bar:
+            break
+        variants[k] = _weighed(family, network, variants[k].choice, plan.part(_FINISH).part(k))
+    return Fit(family.name, simple, variants, len(family.variants(network.size)), plan.part(_RESULT))
+
+
+def _weighed(family: type[Family], network: Network, choice: dict[str, Any], plan: Plan) -> Variant:
+    posterior = family.infer(network, choice, plan.part(0))
+    return Variant(choice, posterior, posterior.evidence(plan.part(1)), plan.is_rough)
 
 
 def as_family(family: Any) -> type[Family]:

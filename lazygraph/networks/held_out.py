@@ -8,8 +8,8 @@ from lazygraph.networks.network import Network
 
 HIDDEN_SHARE = 0.1
 LEAST_EDGES = 20  # With fewer, hiding edges says nothing.
-_ENOUGH_HIDDEN = 300
-_MOST_FOLDS = 6
+_ENOUGH_HIDDEN = 240
+_MOST_FOLDS = 5
 _MOST_GAPS = 30_000
 
 

@@ -6,9 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from lazygraph.inference.diagnostics import r_hat
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.network import Network
 from lazygraph.support.seeds import Seed, seed_sequence, spawn
+
+LONGER = 5
+_PATIENT_UP_TO = 300
 
 
 @dataclass(frozen=True)
@@ -18,11 +22,15 @@ class Plan:
     seed: Seed
     chains: int = 4
     effort: float = 1.0
+    is_rough: bool = False
 
-    def part(self, index: int, share: float = 1.0, chains: int | None = None) -> Self:
+    def part(self, index: int, share: float = 1.0) -> Self:
         """An independent plan with a `share` of the effort."""
-        seed = spawn(self.seed, index + 1)[index]
-        return replace(self, seed=seed, effort=self.effort * share, chains=chains or self.chains)
+        return replace(self, seed=spawn(self.seed, index + 1)[index], effort=self.effort * share)
+
+    def rough(self) -> Self:
+        """A plan for a fit whose parameters nobody will see."""
+        return replace(self, chains=2, effort=0.3 * self.effort, is_rough=True)
 
     def named(self, name: str) -> Self:
         """An independent plan that depends on `name` alone."""
@@ -61,6 +69,14 @@ class Posterior(ABC):
     @abstractmethod
     def evidence(self, plan: Plan) -> Evidence:
         """Estimate the model's evidence."""
+
+    def r_hat(self) -> float:
+        """The largest split R-hat of the log likelihood and the parameters."""
+        return float(np.nanmax([1.0, *map(r_hat, (self.log_likelihood, *self.parameters.values()))]))
+
+    def needs_longer(self, plan: Plan) -> bool:
+        """Whether to take the draws as more warm-up, and run `LONGER` times as long."""
+        return not plan.is_rough and self.network.size <= _PATIENT_UP_TO and self.r_hat() > 1.1
 
     def layout(self) -> Layout:
         return Layout()

@@ -10,14 +10,14 @@ import networkx as nx
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from lazygraph.inference.diagnostics import r_hat
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.checks import Check, predictive_checks
 from lazygraph.networks.posterior import Layout, Plan, Posterior
 from lazygraph.networks.prediction import Predictor
-from lazygraph.networks.simple import SimpleGraph, counted
+from lazygraph.networks.simple import SimpleGraph
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.seeds import Seed, generator
+from lazygraph.support.wording import counted
 
 _EVIDENCE, _CHECKS, _AGREEMENT, _REFINED = range(4)  # The parts of a fit's plan.
 
@@ -54,11 +54,16 @@ class Agreement:
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """The posterior for one of a family's choices. Its evidence is known if it had to compete."""
+    """The posterior for one of a family's choices, with its evidence if that has been needed."""
 
     choice: dict[str, Any]
     posterior: Posterior
     evidence: Evidence | None = None
+    rough: bool = False
+
+    def hope(self, errors: float) -> float:
+        """The log evidence plus so many standard errors."""
+        return self.evidence.log_evidence + errors * self.evidence.stderr if self.evidence else math.inf
 
 
 class Fit(Predictor):
@@ -159,7 +164,6 @@ class Fit(Predictor):
     def agreement(self) -> Agreement:
         """How well the chains agree."""
         posterior, n = self._posterior, self.network.size
-        rhats = [r_hat(draws) for draws in (posterior.log_likelihood, *self.draws.values())]
         rng = generator(self._plan.part(_AGREEMENT).seed)
         i, j = np.vstack([rng.permutation(self.network.edges)[:2_000], rng.integers(n, size=(2_000, 2))]).T
         chains, correlation = posterior.probability(i[i != j], j[i != j]), 1.0
@@ -168,7 +172,7 @@ class Fit(Predictor):
             # The floor keeps chains that all find nothing from being judged by the noise in that nothing.
             spread = own.var() + others.var() + (0.2 * others.mean()) ** 2 + 1e-30
             correlation = min(correlation, float(1 - (own - others).var() / spread))
-        return Agreement(float(np.nanmax([1.0, *rhats])), correlation, posterior.restarted)
+        return Agreement(posterior.r_hat(), correlation, posterior.restarted)
 
     def simulate(self, seed: Seed = None) -> nx.Graph:
         """A new networkx graph on the same nodes, from one posterior draw."""

@@ -35,6 +35,9 @@ class Reference:
         sizes, axes = np.linalg.eigh(whitened @ whitened.T / len(centred))
         return cls(chains[own].mean(axis=0), floor @ axes * np.sqrt(np.maximum(sizes, 0.5)))
 
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        return self.centre + self.root @ rng.standard_normal(len(self.root))
+
     def log_weight(self, sites: np.ndarray) -> float:
         """The log of the prior's density over this one's."""
         z = np.linalg.solve(self.root, sites - self.centre)
@@ -66,46 +69,49 @@ def schedule(chain: Chain, sweeps: int) -> np.ndarray:
 
 
 class Trip(NamedTuple):
-    """One run's estimates of the log evidence."""
+    """One run's estimates of the log evidence. The hurried ones take a fifth of the time."""
 
     melted: float
-    hurried: float  # Melted in a fifth of the time.
     frozen: float
+    hurried_melted: float
+    hurried_frozen: float
 
 
 def round_trip(chain: Chain, reference: Reference, betas: np.ndarray) -> Trip:
-    """Melt a chain that holds a posterior draw, then freeze a fresh draw."""
+    """Melt the posterior draw that `chain` holds, and freeze a fresh draw."""
     posterior, positions = chain.snapshot(), chain.x[chain.formula.sites]
 
     def melt(betas: np.ndarray) -> float:
         chain.restore(posterior)
         return reference.log_weight(chain.parameters) + np.diff(betas)[::-1] @ chain.temper(betas[:0:-1])
 
-    melted, hurried = melt(betas), melt(np.r_[betas[:-1:5], 1.0])
-    positions[:] = chain.rng.standard_normal(positions.shape)
-    chain.parameters[:] = reference.centre + reference.root @ chain.rng.standard_normal(len(reference.root))
-    return Trip(
-        melted, hurried, reference.log_weight(chain.parameters) + np.diff(betas) @ chain.temper(betas[:-1])
-    )
+    def freeze(betas: np.ndarray) -> float:
+        positions[:] = chain.rng.standard_normal(positions.shape)
+        chain.parameters[:] = reference.draw(chain.rng)
+        return reference.log_weight(chain.parameters) + np.diff(betas) @ chain.temper(betas[:-1])
+
+    hurried = np.r_[betas[:-1:5], 1.0]
+    return Trip(melt(betas), freeze(betas), melt(hurried), freeze(hurried))
 
 
 def combine(trips: list[Trip]) -> Evidence:
-    """Bennett's (1976) estimate from both directions. Its error covers the runs' scatter and their gap."""
-    melted, hurried, frozen = np.array(trips).T
+    """Bennett's (1976) estimate from both directions. Its error covers the runs' scatter, and its bias."""
+    melted, frozen, hurried_melted, hurried_frozen = np.array(trips).T
     runs = len(trips)
     upper, lower = np.log(runs) - logsumexp(-melted), logsumexp(frozen) - np.log(runs)
-    # Every freeze may end in a poor mode, such as a circle wound twice, and then bounds nothing. Melting has no
-    # such traps, and its bias shrinks at least as the root of the time, so haste shows how large that can be.
-    haste = hurried - melted
+    # Every freeze may end in a poor mode, such as a circle wound twice, and then bounds nothing. Melting has
+    # no such traps, and its bias shrinks at least as the root of the time, so haste shows its size.
+    haste = hurried_melted - melted
     floor = upper - 2 * (max(haste.mean(), 0) + 2 * haste.std(ddof=1) / np.sqrt(runs)) - 2
-    frozen = frozen + max(floor - lower, 0)
-    gap = abs(upper - max(lower, floor))
-    ends = np.r_[melted, frozen]
-    estimate = brentq(
-        lambda z: logsumexp(log_expit(frozen - z)) - logsumexp(log_expit(z - melted)),
-        ends.min() - 1,
-        ends.max() + 1,
-    )
+    gap, lifted = abs(upper - max(lower, floor)), frozen + max(floor - lower, 0)
+
+    def imbalance(z: float) -> float:
+        return logsumexp(log_expit(lifted - z)) - logsumexp(log_expit(z - melted))
+
+    estimate = brentq(imbalance, min(*melted, *lifted) - 1, max(*melted, *lifted) + 1)
+    # The two biases cancel as far as they are alike, and haste shows how unlike they are.
+    lopsided = abs((haste + hurried_frozen - frozen).mean()) / 2
+    bias = gap / 4 if lower < floor else np.clip(lopsided, gap / 10, gap / 4)
     scatter = melted.var(ddof=1)
     scatter = (scatter + min(frozen.var(ddof=1), 4 * scatter + gap)) / 2
-    return Evidence(estimate, float(np.sqrt(max(scatter, gap) / runs + (gap / 4) ** 2)))
+    return Evidence(estimate, float(np.sqrt(max(scatter, gap) / runs + bias**2)))

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from lazygraph.networks.arithmetic import stream
-from lazygraph.networks.latent.moves import EDGE, LEAST, NO_PAIR, State, advance, displace
+from lazygraph.networks.latent.moves import EDGE, LEAST, NO_EDGE, NO_PAIR, State, advance, displace
 from lazygraph.networks.latent.tracing import Formula
 from lazygraph.networks.network import Network
 from lazygraph.support.parallel import checkpoint
 from lazygraph.support.seeds import Seed, generator, spawn
 
 _PAIRS_PER_CALL = 50_000_000  # About a tenth of a second, after which Ctrl-C is seen.
-_PAIRS_SAMPLED = 30_000  # For the curvature, which only shapes proposals.
+_PAIRS_SAMPLED = 6_000  # For the curvature, which only shapes proposals.
+# The information that a standard normal has about a shift, a stretch and a skew.
+_WARP = np.array([[1, 0, 1.355], [0, 2, 0], [1.355, 0, 2.344]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Chain:
         np.fill_diagonal(outcome, NO_PAIR)
         members = np.bincount(formula.tape.groups)
         scalars = formula.sites.start + np.flatnonzero(members[formula.tape.groups] == 1)
-        joint = formula.tape.parameters + 2 * len(scalars)
+        joint = formula.tape.parameters + 3 * len(scalars)
         self.state = State(
             outcome=outcome,
             x=self.x,
@@ -54,10 +57,11 @@ class Chain:
             rng=stream(kernel_seed),
         )
         self.curvature = np.zeros((joint, joint))  # The likelihood's Fisher information, for the joint move.
-        self._prior_curvature = np.array(
-            [1.0] * formula.tape.parameters + [self.size, 2 * self.size] * len(scalars)
+        self._prior_curvature = block_diag(
+            np.eye(formula.tape.parameters), *[self.size * _WARP] * len(scalars)
         )
         self._sampled = self.rng.permutation(self.size)[: max(_PAIRS_SAMPLED // self.size, 40)]
+        self._outcomes = outcome[self._sampled, : self.size].ravel()
 
     @property
     def parameters(self) -> np.ndarray:
@@ -73,9 +77,9 @@ class Chain:
 
     def run(self, sweeps: int, adapt: float = 0.0) -> np.ndarray:
         """Move everything. Return a row for each sweep: the log likelihood, then the parameters' sites."""
-        precision = self.curvature + np.diag(self._prior_curvature)
+        precision = self.curvature + self._prior_curvature
         shape = np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(precision)).T)
-        return self._advance(np.ones(sweeps), adapt, shape, -(-len(shape) // 6))
+        return self._advance(np.ones(sweeps), adapt, shape, -(-len(shape) // 7))
 
     def temper(self, betas: np.ndarray, adapt: float = 0.0) -> np.ndarray:
         """Move the positions only, with the likelihood raised to each of `betas`. Return its logarithms.
@@ -95,21 +99,19 @@ class Chain:
 
     def score(self) -> float:
         """The log posterior of the parameters given the positions, estimated from a sample of the rows."""
-        p, outcome = self._sampled_probabilities(np.zeros(len(self.curvature)))
-        chance = np.where(outcome, p, 1 - p)
+        chance = self._chances(np.zeros(len(self.curvature)))
         return float(self._weight * np.log(chance).sum() - self.parameters @ self.parameters / 2)
 
     def measure(self) -> np.ndarray:
         """Set `curvature` by finite differences, and return the log likelihood's slope along the joint move."""
-        moves = np.eye(len(self.curvature)) * 0.01
-        p, outcome = self._sampled_probabilities(np.zeros(len(moves)))
-        # On the scale 2 arcsin √p, every pair carries one unit of information.
-        angle = np.arcsin(np.sqrt(p))
-        slopes = np.empty((len(moves), len(p)))
-        for k, move in enumerate(moves):
-            slopes[k] = (np.arcsin(np.sqrt(self._sampled_probabilities(move)[0])) - angle) * (2 / 0.01)
+        count, step = len(self.curvature), 0.01
+        chance = self._chances(np.zeros(count))
+        moved = np.array([self._chances(move) for move in np.eye(count) * step]).reshape(count, len(chance))
+        # Taking the variance midway keeps the information finite where the probability jumps.
+        middle = (moved + chance) / 2
+        slopes = (moved - chance) / np.sqrt(middle * (1 - middle) * step**2 + 1e-30)
         self.curvature = self._weight * slopes @ slopes.T
-        return self._weight * slopes @ ((outcome - p) / np.sqrt(p * (1 - p)))
+        return self._weight * slopes @ np.sqrt(1 / chance - 1)
 
     def climb(self, rounds: int) -> None:
         """Fit the parameters to the present positions by Fisher scoring. For warm-up only."""
@@ -131,11 +133,12 @@ class Chain:
     def _weight(self) -> float:
         return self.size / len(self._sampled) / 2  # Each pair is in two rows.
 
-    def _sampled_probabilities(self, jump: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _chances(self, jump: np.ndarray) -> np.ndarray:
+        """The probability of each sampled pair's outcome after a joint move."""
         x = self.state.spare
         x[: self.formula.sites.stop] = self.x[: self.formula.sites.stop]
         displace(len(self.parameters), self.state.scalars, self.size, jump, x)
-        outcome = self.state.outcome[self._sampled, : self.size]
-        pairs = outcome != NO_PAIR
-        p = self.formula.probabilities(x, self._sampled, self.size)[pairs]
-        return np.fmin(np.fmax(p, LEAST), 1 - LEAST), outcome[pairs] == EDGE
+        p = self.formula.probabilities(x, self._sampled, self.size).ravel()
+        chance = np.where(self._outcomes == NO_EDGE, 1 - p, p)
+        chance[self._outcomes == NO_PAIR] = 1
+        return np.fmin(np.fmax(chance, LEAST), 1)

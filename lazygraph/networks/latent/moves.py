@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lazygraph.networks.arithmetic import entry, inner, normal, quick_log, uniform
+from lazygraph.networks.arithmetic import entry, inner, normal, quick_log, single_log, uniform
 from lazygraph.networks.latent.rows import LANES, Tape, run
 
 NO_EDGE, EDGE, NO_PAIR = range(3)
@@ -35,7 +35,7 @@ def _score_row(tape: Tape, s: State, x: np.ndarray, i: int, width: int) -> None:
     for j in range(width):
         chance = p[j] if outcome[j] == EDGE else 1 - p[j]
         chance = 1.0 if outcome[j] == NO_PAIR or chance > 1 else chance
-        out[j] = quick_log(chance if chance > LEAST else LEAST)
+        out[j] = single_log(np.float32(chance if chance > LEAST else LEAST))
 
 
 @inner(forceinline=True)
@@ -84,25 +84,32 @@ def _move_vertices(tape: Tape, s: State, group: int, beta: float, adapt: float) 
 
 @entry
 def displace(parameters: int, scalars: np.ndarray, size: int, jump: np.ndarray, x: np.ndarray) -> float:
-    """Move the parameters by `jump`, and shift and stretch each scalar site across all vertices.
+    """Move the parameters by `jump`, and shift, stretch and skew each scalar site across all vertices.
 
     The second part lets a parameter such as a spread change while the positions stay where the data hold
-    them. Return the log of the prior ratio times the Jacobian.
+    them. Half the skew comes first and half last, so that −`jump` undoes it all. Return the log of the prior
+    ratio times the Jacobian.
     """
     total = 0.0
     for k in range(parameters):
         total -= jump[k] * (x[k, 0] + jump[k] / 2)
         x[k, 0] += jump[k]
     for k in range(len(scalars)):
-        row, offset, log_stretch = x[scalars[k]], jump[parameters + 2 * k], jump[parameters + 2 * k + 1]
-        mean, stretch = 0.0, math.exp(log_stretch)
-        for i in range(size):
-            mean += row[i] / size
-        for i in range(size):
-            moved = mean + offset + stretch * (row[i] - mean)
-            total += (row[i] * row[i] - moved * moved) / 2
-            row[i] = moved
-        total += (size - 1) * log_stretch
+        row, first = x[scalars[k]], parameters + 3 * k
+        cosh, sinh = math.cosh(jump[first + 2] / 2), math.sinh(jump[first + 2] / 2)
+        stretch, offset = 1.0, 0.0
+        for _ in range(2):
+            mean = 0.0
+            for i in range(size):
+                z = offset + stretch * row[i]
+                root = math.sqrt(1 + z * z)
+                moved = cosh * z + sinh * root  # sinh(asinh z + skew / 2)
+                total += (row[i] * row[i] - moved * moved) / 2 + quick_log(cosh + sinh * z / root)
+                row[i] = moved
+                mean += moved / size
+            stretch = math.exp(jump[first + 1])
+            offset = mean * (1 - stretch) + jump[first]
+        total += (size - 1) * jump[first + 1]
     return total
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from lazygraph.networks.latent.chain import Chain, Snapshot
 from lazygraph.networks.latent.starts import Hints, warm_up
 from lazygraph.networks.latent.tracing import Formula, trace
 from lazygraph.networks.network import Network
-from lazygraph.networks.posterior import Layout, Plan, Posterior
+from lazygraph.networks.posterior import LONGER, Layout, Plan, Posterior
 from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from lazygraph.networks.family import Family
 
 # Sweeps for each chain at an effort of 1, on a network of up to _SMALL nodes.
-_WARM_UP, _SAMPLING, _ANNEALING = 200, 800, 2000
+_WARM_UP, _SAMPLING, _ANNEALING = 200, 600, 2000
 _SMALL = 120
 
 
@@ -40,28 +41,29 @@ def sample_latent(
 ) -> Posterior:
     """Sample a family's posterior with the general sampler."""
     formula = trace(family, choice)
-    hint_seed, warm_seed, main_seed = spawn(plan.seed, 3)
+    hint_seed, warm_seed, first_seed, second_seed = spawn(plan.seed, 4)
     hints = Hints.of(network, generator(hint_seed))
     warm_sweeps = _sweeps(_WARM_UP, network, plan, least=30)
-    # A small network's sweeps are cheap, and its parameters have a wide posterior to cross.
-    sweeps = _sweeps(_SAMPLING * np.clip(64 / network.size, 1, 8), network, plan, least=80)
-    thin = max(8, sweeps // 200)
 
     def warm(seed: Seed) -> tuple[float, float, Snapshot]:
         result = warm_up(Chain(formula, network, seed), hints, warm_sweeps)
         progress.advance()
         return result
 
-    def draw(start: tuple[Seed, Snapshot]) -> _Draws:
-        chain = Chain(formula, network, start[0])
-        chain.restore(start[1])
+    def draw(job: tuple[Seed, Snapshot, int]) -> _Draws:
+        seed, start, sweeps = job
+        chain, thin, traces, sites = Chain(formula, network, seed), max(8, sweeps // 200), [], []
+        chain.restore(start)
         chain.run(warm_sweeps // 2)
-        traces, sites = [], []
         for _ in range(sweeps // thin):
             traces.append(chain.run(thin))
             sites.append(chain.x[: formula.sites.stop].astype(np.float32))
         progress.advance()
         return _Draws(np.concatenate(traces), np.array(sites), chain.snapshot())
+
+    def sampled(starts: list[Snapshot], sweeps: int, seed: Seed) -> LatentPosterior:
+        jobs = zip(spawn(seed, len(starts)), starts, repeat(sweeps))
+        return LatentPosterior(formula, family.symmetry, network, parallel_map(draw, jobs), int(sum(stuck)))
 
     with Progress(2 * plan.chains, f"sampling {family.name}") as progress:
         warmed = parallel_map(warm, spawn(warm_seed, plan.chains))
@@ -69,13 +71,17 @@ def sample_latent(
         level, spread, best = max(warmed, key=lambda result: result[0])
         stuck = [reached < level - 4 * max(spread, np.sqrt(network.size / 2)) for reached, _, _ in warmed]
         starts = [best if behind else own for behind, (_, _, own) in zip(stuck, warmed, strict=True)]
-        chains = parallel_map(draw, zip(spawn(main_seed, plan.chains), starts, strict=True))
-    return LatentPosterior(formula, family.symmetry, network, chains, int(sum(stuck)))
+        # A tiny network's sweeps are cheap, and its parameters have a wide posterior to cross.
+        sweeps = _sweeps(_SAMPLING * np.clip(40 / network.size, 1, 8), network, plan, least=80)
+        posterior = sampled(starts, sweeps, first_seed)
+        if posterior.needs_longer(plan):
+            return sampled([chain.last for chain in posterior.chains], LONGER * sweeps, second_seed)
+    return posterior
 
 
 def _sweeps(usual: float, network: Network, plan: Plan, least: int) -> int:
     """A sweep costs n², so larger networks get fewer."""
-    return max(int(usual * plan.effort * np.clip(_SMALL / network.size, 0.15, 1)), least)
+    return max(int(usual * plan.effort * min(_SMALL / network.size, 1) ** 0.7), least)
 
 
 class LatentPosterior(Posterior):

@@ -52,7 +52,7 @@ def _start_from(chain: Chain, layout: np.ndarray | None, sweeps: int) -> None:
             chain.parameters[:] = guess
             scores.append(chain.score())
         chain.parameters[:] = guesses[np.argmax(scores)]
-        chain.climb(6)
+        chain.climb(5)
     # Fitted to random positions, the parameters would switch the positions off. So there they stay as drawn.
     _anneal(chain, 0.05 if layout is None else 0.7, sweeps)
 
@@ -63,9 +63,10 @@ def _anneal(chain: Chain, lowest: float, sweeps: int) -> None:
 
 def _settle(chain: Chain, sweeps: int) -> np.ndarray:
     """Fit the parameters and tune the steps. Return the last sweeps' log likelihoods."""
-    chain.climb(4)
+    chain.climb(3)
     chain.run(sweeps // 2, adapt=0.25)
-    chain.measure()
+    if sweeps > 25:
+        chain.measure()
     return chain.run(sweeps - sweeps // 2, adapt=0.08)[:, 0]
 
 

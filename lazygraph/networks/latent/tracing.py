@@ -61,6 +61,8 @@ def trace(family: type["Family"], choice: Mapping[str, Any]) -> Formula:
         position = check_program("position", graph.position())
         v, w = (_all_branches(recording, lambda s=side: draw(position, s)) for side in (FIRST, SECOND))
         result = recording.lift(_all_branches(recording, lambda: graph.probability(v, w)))
+        if recording.lift(_all_branches(recording, lambda: graph.probability(v, w))).node != result.node:
+            raise InputError("its probability must be the same every time: draw what is random in position")
         parameters = _leaves({name: x for name, x in values.items() if name not in choice}, recording)
         formula = _assemble(recording, shared, own, parameters, _leaves(w, recording), result)
     except InputError as error:

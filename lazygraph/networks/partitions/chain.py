@@ -141,7 +141,7 @@ class Chain:
         chance: np.ndarray = _NOTHING,
     ) -> np.ndarray:
         """Sweep, with `attempts` merges or splits each time. Return the trace that `sweep` describes."""
-        trace = np.empty((sweeps, 8))
+        trace = np.empty((sweeps, 7))
         length = max(_STEPS_PER_CALL // len(self.free), 3)
         for start in range(0, sweeps, length):
             checkpoint()

@@ -116,9 +116,8 @@ def move_nodes(
 
 
 @inner
-def redraw_hyper(g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, rng: np.ndarray) -> float:
-    """Two Metropolis steps, of random sizes, on each hyperparameter. Return the log likelihood."""
-    total = 0.0
+def redraw_hyper(g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, rng: np.ndarray) -> None:
+    """Two Metropolis steps, of random sizes, on each hyperparameter."""
     for part in range(3):
         current = -math.inf
         for k in range(-1, 4):  # The first round only scores the present values.
@@ -132,5 +131,3 @@ def redraw_hyper(g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, rng:
                 sites[part, 0], sites[part, 1], current = x, y, proposed
             else:
                 c.hyper[part, 0], c.hyper[part, 1] = shape, rate
-        total += current
-    return total

@@ -1,7 +1,9 @@
 """Chains over a block model's partitions, and what follows from their draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -12,13 +14,14 @@ from lazygraph.networks.partitions.chain import BlockModel, Chain, Snapshot
 from lazygraph.networks.partitions.counts import BETWEEN, INSIDE, POPULARITY
 from lazygraph.networks.partitions.dense import rescale_dense_blocks
 from lazygraph.networks.partitions.draw import Draw
-from lazygraph.networks.partitions.evidence import combine, release
-from lazygraph.networks.posterior import Layout, Plan, Posterior
+from lazygraph.networks.partitions.evidence import Release, combine, release
+from lazygraph.networks.posterior import LONGER, Layout, Plan, Posterior
 from lazygraph.networks.spectral import clusters, directions, spectrum
 from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
 
+_KEPT = 150  # The most draws that a chain keeps.
 _PAIR_DRAWS = 200_000_000  # A request for many pairs' probabilities is averaged over fewer draws.
 
 
@@ -34,25 +37,37 @@ class _Draws:
 def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
     """Sample a block model's posterior."""
     network, most = model.network, len(model.log_v) - 2
-    spectral_seed, *seeds = spawn(plan.seed, 1 + plan.chains)
+    spectral_seed, first_seed, second_seed = spawn(plan.seed, 3)
     signal = spectrum(network, generator(spectral_seed)).signal if most > 1 else np.ones((network.size, 1))
-    sweeps = max(int(plan.effort * np.clip(8e5 / len(model.wiring[2]), 60, 1200)), 24)
-    thin = 3 * -(-sweeps // 240)
 
-    def draw(seed: Seed) -> _Draws:
+    def draw(job: tuple[Seed, Snapshot | None, int]) -> _Draws:
+        seed, start, sweeps = job
         numpy_seed, kernel_seed = spawn(seed, 2)
-        rng = generator(numpy_seed)
-        chain = _warmed(model, signal, sweeps, kernel_seed, rng)
-        traces, draws = [], []
-        for _ in range(sweeps // thin):
-            traces.append(chain.run(thin, attempts=2 * (most > 1)))
+        rng, traces, draws = generator(numpy_seed), [], []
+        chain = (
+            Chain(model, start, kernel_seed) if start else _warmed(model, signal, sweeps, kernel_seed, rng)
+        )
+        rounds = sweeps // stride
+        for k in range(rounds):
+            traces.append(chain.run(stride, attempts=2 * (most > 1)))
             rescale_dense_blocks(chain, rng)
-            draws.append(chain.draw())
+            if k % -(-rounds // _KEPT) == 0:
+                draws.append(chain.draw())
             progress.advance()
         return _Draws(np.concatenate(traces), draws, chain.snapshot())
 
-    with Progress(len(seeds) * (sweeps // thin), "sampling blocks") as progress:
-        return BlockPosterior(model, parallel_map(draw, seeds))
+    def sampled(starts: Sequence[Snapshot | None], sweeps: int, seed: Seed) -> BlockPosterior:
+        return BlockPosterior(
+            model, parallel_map(draw, zip(spawn(seed, len(starts)), starts, repeat(sweeps)))
+        )
+
+    sweeps = max(int(plan.effort * np.clip(8e5 / len(model.wiring[2]), 60, 600)), 24)
+    stride = 3 if sweeps < 200 else 6
+    with Progress(plan.chains * (sweeps // stride), "sampling blocks") as progress:
+        posterior = sampled([None] * plan.chains, sweeps, first_seed)
+        if posterior.needs_longer(plan):
+            return sampled([chain.last for chain in posterior.chains], 2 * LONGER * sweeps, second_seed)
+    return posterior
 
 
 def _warmed(
@@ -84,16 +99,23 @@ class BlockPosterior(Posterior):
     def __init__(self, model: BlockModel, chains: list[_Draws]) -> None:
         self.model, self.network, self.chains = model, model.network, chains
         trace = np.array([chain.trace for chain in chains])
-        self.log_likelihood = trace[:, :, 0]
         mean, sd, odds, scale = model.prior[POPULARITY]
-        corrected = odds + scale * trace[:, :, 3] > 0
+        corrected = odds + scale * trace[:, :, 2] > 0
         self.parameters = {
-            "blocks": trace[:, :, 1],
+            "blocks": trace[:, :, 0],
             "degree_corrected": corrected.astype(float),
-            "spread": np.exp(mean + sd * trace[:, :, 2]) * corrected,
-            "inside": np.divide(*model.rate_prior(INSIDE, trace[:, :, 4:6])),
-            "between": np.divide(*model.rate_prior(BETWEEN, trace[:, :, 6:8])),
+            "spread": np.exp(mean + sd * trace[:, :, 1]) * corrected,
+            "inside": np.divide(*model.rate_prior(INSIDE, trace[:, :, 3:5])),
+            "between": np.divide(*model.rate_prior(BETWEEN, trace[:, :, 5:7])),
         }
+
+    @cached_property
+    def log_likelihood(self) -> np.ndarray:  # type: ignore[override]
+        """Of a sample of the edges, which is enough to compare chains by."""
+        i, j = self.network.edges[:: len(self.network.edges) // 5_000 + 1].T
+        return np.array(
+            [[np.log(draw.probability(i, j)).sum() for draw in chain.draws] for chain in self.chains]
+        )
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         means = np.zeros((len(self.chains), len(sources)))
@@ -126,11 +148,11 @@ class BlockPosterior(Posterior):
         stages = int(min(np.sqrt(total) * 1.5, items + self.network.size))
         sweeps = max(int(total / stages), 6)
 
-        def estimate(job: tuple[int, Seed]) -> tuple[float, float]:
+        def estimate(job: tuple[int, Seed]) -> Release:
             numpy_seed, kernel_seed = spawn(job[1], 2)
             rng = generator(numpy_seed)
             state = self.chains[job[0] % len(self.chains)].last
-            if tiny:  # Any state will do. Here there is time to travel from the likeliest, which is easier to measure.
+            if tiny:  # Any state will do, and the likeliest is the easiest to measure.
                 state = replace(state, number=self.model.fewest_links)
             result = release(Chain(self.model, state, kernel_seed), stages, sweeps, rng)
             progress.advance()

@@ -72,7 +72,7 @@ def sweep(
     chance: np.ndarray,
     trace: np.ndarray,
 ) -> None:
-    """One round of every move for each row of `trace`, which gets the log likelihood, blocks and `sites`.
+    """One round of every move for each row of `trace`, which gets the number of blocks and `sites`.
 
     `free`, `asked` and `chance` have an entry for each node, then for each edge and loop. The last two are
     empty except while estimating the evidence.
@@ -88,10 +88,11 @@ def sweep(
                 wanted = redraw_edge(g, c, k - n, uniform(rng), number)
                 if wanted:
                     chance[k] += wanted
-        trace[row, 0] = trace[row - 1, 0] if few_edges and row % 3 else redraw_hyper(g, c, prior, sites, rng)
-        trace[row, 1] = c.used[0]
+        if row % 3 == 0 or not few_edges:
+            redraw_hyper(g, c, prior, sites, rng)
+        trace[row, 0] = c.used[0]
         for k in range(6):
-            trace[row, 2 + k] = sites[k // 2, k % 2]
+            trace[row, 1 + k] = sites[k // 2, k % 2]
         if len(log_v) > 3:  # There is room for more than one block.
             move_nodes(g, c, log_v, free, stray, rng)
         for _ in range(attempts):

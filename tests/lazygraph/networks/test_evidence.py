@@ -76,7 +76,7 @@ def test_a_users_two_classes_match_enumeration():
         joined, total = (kind & edges).sum(axis=1), kind.sum(axis=1)
         weights += gammaln(joined + 1) + gammaln(total - joined + 1) - gammaln(total + 2)
         means.append(((joined + 1) / (total + 2))[:, None])
-    result = lg.fit(TWO_GROUPS, TwoClasses, seed=0)
+    result = lg.fit(TWO_GROUPS, TwoClasses, seed=0, effort=4)
     agrees(result.evidence, logsumexp(weights))
     expected = np.exp(weights - logsumexp(weights)) @ np.where(same, *means)
     assert result.edge_probability()[i, j] == pytest.approx(expected, abs=0.04)
