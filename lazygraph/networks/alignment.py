@@ -1,5 +1,7 @@
 """Summaries of draws that are the same up to a relabelling, a rotation, a reflection or a cyclic shift."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -14,7 +16,7 @@ def consensus_blocks(labels: np.ndarray, reference: np.ndarray) -> tuple[np.ndar
     for _ in range(2):
         aligned = np.sort([_relabel(draw, reference) for draw in labels], axis=0)
         run, longest, reference = np.ones(len(nodes), int), np.ones(len(nodes), int), aligned[0].copy()
-        for before, row in zip(aligned, aligned[1:], strict=False):
+        for before, row in pairwise(aligned):
             run = np.where(row == before, run + 1, 1)
             reference = np.where(run > longest, row, reference)
             longest = np.maximum(run, longest)

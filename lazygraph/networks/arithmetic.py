@@ -50,7 +50,7 @@ def quick_exp(x: float) -> float:
 
 @_exact
 def quick_log(x: float) -> float:
-    """log(x) to 12 digits, for positive x: x = m 2^k with m near 1, and log m = 2 atanh((m − 1) / (m + 1))."""
+    """log(x) to 12 digits, for positive x = m 2^k with m near 1: log m = 2 atanh((m − 1) / (m + 1))."""
     bits = np.float64(x).view(np.int64)
     k = (bits - _ROOT_HALF_BITS) >> 52
     m = np.int64(bits - (k << 52)).view(np.float64)

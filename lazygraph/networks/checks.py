@@ -35,7 +35,7 @@ def predictive_checks(posterior: Posterior, plan: Plan) -> tuple[Check, ...]:
     """Check degrees, triangles and path lengths."""
     network = posterior.network
     seeds, cost = spawn(plan.seed, 4), network.size + len(network.edges)
-    # Paths are measured from every node of a small network, and from the same few of a large one in every run.
+    # Paths start at every node of a small network, and at the same few of a large one in every run.
     sources = generator(0).permutation(network.size)[: max(200_000 // cost, 32)]
     each = int(np.clip(400_000 / cost, 20, 100)) // len(seeds)
 

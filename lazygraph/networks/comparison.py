@@ -172,8 +172,8 @@ class Comparison(Predictor):
         lead = best.evidence.log_evidence - others[0].evidence.log_evidence
         error = math.hypot(best.evidence.stderr, others[0].evidence.stderr)
         return (
-            f"The family {self.best} explains the network best: its log evidence is {lead:,.1f} ± {error:,.1f} "
-            f"above that of {others[0].family}."
+            f"The family {self.best} explains the network best: its log evidence is "
+            f"{lead:,.1f} ± {error:,.1f} above that of {others[0].family}."
         )
 
     def _on_hidden_edges(self) -> str:
@@ -193,11 +193,11 @@ class Comparison(Predictor):
         if not self.network.pairs:
             return "There are no pairs of nodes to judge by."
         if not failed:
-            return f"Networks simulated from {self.best} have degrees, triangles and path lengths like this one's."
+            return f"Simulations of {self.best} have degrees, triangles and path lengths like the network's."
         if not self.adequate:
-            return f"No family fits: each fails a predictive check, and {self.best} misses the {_listed(failed)}."
+            return f"No family fits: each fails a check, and {self.best} misses the {_listed(failed)}."
         passing = _listed([name for name, fit in self.fits.items() if not _failures(fit)])
-        return f"Networks simulated from {self.best} miss the {_listed(failed)}; those from {passing} do not."
+        return f"Simulations of {self.best} miss the {_listed(failed)}; those of {passing} do not."
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         used = {name: weight for name, weight in self.weights.items() if weight > 0.002}
@@ -218,7 +218,7 @@ class Comparison(Predictor):
 
 
 def _close_to_top(fits: list[Fit], errors: float, most: float = math.inf) -> list[Fit]:
-    """The fits whose evidence is within slight odds, plus so many errors up to `most` nats, of the highest."""
+    """The fits within slight odds, plus so many errors up to `most` nats, of the highest evidence."""
     values, stderrs = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
     close = values.max() - values <= _SLIGHT + np.minimum(
         errors * np.hypot(stderrs, stderrs[values.argmax()]), most

@@ -36,13 +36,19 @@ class Family(Graphon):
 
     name: ClassVar[str] = "Family"  # The class's own name, unless it is set.
     priors: ClassVar[Mapping[str, Prob[Any]]] = {}
-    # One more parameter may decide the model's shape. Its values are equally likely, and listed simplest first.
+    # One more parameter may decide the model's shape. Its values are equally likely, simplest first.
     choices: ClassVar[Mapping[str, Sequence[Any]]] = {}
     symmetry: ClassVar[Literal["rotation", "reflection", "cycle"] | None] = None  # What to align draws for.
     max_nodes: ClassVar[int] = 2_000
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__dict__.get("name", cls.__name__)
+        # A conjugate sampler knows one model only, so a subclass that changes the model must not inherit it.
+        if vars(cls).keys() & {"priors", "priors_for", "position", "probability"} and "infer" not in vars(
+            cls
+        ):
+            cls.infer = vars(Family)["infer"]  # type: ignore[method-assign]
+            cls.max_nodes = vars(cls).get("max_nodes", min(cls.max_nodes, Family.max_nodes))
 
     def __init__(self, **parameters: Any) -> None:
         choice = {name: parameters.get(name, values[0]) for name, values in self.choices.items()}
@@ -63,13 +69,18 @@ class Family(Graphon):
         """The probability of an edge between two positions. It is symmetric."""
 
     @classmethod
-    @prob
-    def prior(cls, **choice: Any) -> Self:
+    def prior(cls, **choice: Any) -> Prob[Self]:
         """The distribution of a graph of this family. Name a value from `choices` to fix it."""
+        return cls.parameter_prior(**choice).map(lambda parameters: cls(**parameters))
+
+    @classmethod
+    @prob
+    def parameter_prior(cls, **choice: Any) -> dict[str, Any]:
+        """The distribution of the constructor's arguments."""
         for name, values in cls.choices.items():
             if name not in choice:
                 choice = {name: values[int(sample(DiscreteUniform(0, len(values) - 1)))]}
-        return cls(**choice, **{name: sample(prior) for name, prior in cls.priors_for(**choice).items()})
+        return choice | {name: sample(prior) for name, prior in cls.priors_for(**choice).items()}
 
     @classmethod
     def priors_for(cls, **choice: Any) -> Mapping[str, Prob[Any]]:

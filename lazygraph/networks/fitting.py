@@ -41,7 +41,7 @@ def fit(
 
 
 def survey(family: type[Family], network: Network, plan: Plan) -> list[Variant]:
-    """Fit each of the family's choices roughly, numbers only until the evidence falls. A lone one is fitted fully."""
+    """Fit each choice roughly, numbers only until the evidence falls. A lone choice is fitted fully."""
     choices = family.variants(network.size)
     if len(choices) == 1:
         return [Variant(choices[0], family.infer(network, choices[0], plan.part(_SURVEY)))]

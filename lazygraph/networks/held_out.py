@@ -15,7 +15,7 @@ _MOST_GAPS = 30_000
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """A network less its `hidden` edges, which look like any other pair without one, and a sample of those."""
+    """A network less its `hidden` edges, and a sample of the `gaps`: pairs that truly have no edge."""
 
     network: Network
     hidden: np.ndarray

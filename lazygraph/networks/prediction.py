@@ -48,15 +48,15 @@ class Predictor(ABC):
         return self.simple.to_networkx()
 
     def edge_probability(self, pairs: Iterable[tuple[Hashable, Hashable]] | None = None) -> np.ndarray:
-        """The matrix of the probabilities that a new draw of each pair is an edge, or those of `pairs` only."""
+        """The probability that a new draw of each pair is an edge: as a matrix, or for `pairs` only."""
         n = self.network.size
         if pairs is not None:
             low, high = np.sort(self._numbers(pairs), axis=1).T
             return np.where(low == high, 0.0, self.probability(low, high))
         if n > MAX_MATRIX:
             raise InputError(
-                f"a matrix for {n:,} nodes would take {n * n * 8e-9:.0f} GB, and the limit is {MAX_MATRIX:,} nodes: "
-                "pass the pairs that you want"
+                f"a matrix for {n:,} nodes would take {n * n * 8e-9:.0f} GB, and the limit is "
+                f"{MAX_MATRIX:,} nodes: pass the pairs that you want"
             )
         matrix = np.zeros((n, n))
         with Progress(self.network.pairs, "edge probabilities") as progress:

@@ -202,13 +202,14 @@ class Fit(Predictor):
         verdict = (
             "agree" if agreement.agreed else "disagree, so raise the effort before trusting the intervals"
         )
+        figures = f"R-hat {agreement.rhat:.2f}, correlation {agreement.correlation:.2f}"
         named = [f"  {name}: {value}" for name, value in self.choice.items() if name not in self.parameters]
         return "\n".join(
             [
                 f"{self.family} on {describe(self.simple)}",
                 *named,
                 *(f"  {name}: {estimate}" for name, estimate in self.parameters.items()),
-                f"The chains {verdict} (R-hat {agreement.rhat:.2f}, correlation {agreement.correlation:.2f}).",
+                f"The chains {verdict} ({figures}).",
                 *self.simple.notes,
             ]
         )

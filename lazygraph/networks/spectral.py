@@ -65,7 +65,7 @@ def _lowest(matrix: sparse.csr_array, rng: np.random.Generator) -> float:
         image = matrix @ vector - beside[-1] * before
         diagonal.append(image @ vector)
         image -= diagonal[-1] * vector
-        beside.append(np.linalg.norm(image))
+        beside.append(float(np.linalg.norm(image)))
         if beside[-1] < 1e-6:
             break
         before, vector = vector, image / beside[-1]
@@ -114,7 +114,7 @@ def directions(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def clusters(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Labels from k-means on unit vectors. It finds too many first and joins the closest, so none is missed."""
+    """Labels from k-means on unit vectors. Finding too many and joining the closest misses fewer."""
     sample = points[rng.permutation(len(points))[: 50 * count]]
     centres, gaps = [sample[0]], np.maximum(1 - sample @ sample[0], 1e-6)
     for _ in range(count + count // 2):  # Greedy k-means++.

@@ -1,7 +1,7 @@
 """Nodes fall into blocks, and each pair of blocks has its own rate of edges."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -53,14 +53,15 @@ class Blocks(Family):
 
     @classmethod
     @prob
-    def prior(cls, **choice: Any) -> Self:
+    def parameter_prior(cls, **choice: Any) -> dict[str, Any]:
         count = 1 + int(sample(Categorical(_BLOCK_ODDS)))
         inside = Gamma(*bounded_gamma.py_func(sample(_INSIDE), sample(_INSIDE_SHAPE)))
         between = Gamma(*bounded_gamma.py_func(sample(_BETWEEN), sample(_BETWEEN_SHAPE)))
         rates = np.zeros((count, count))
         for r, s in zip(*np.triu_indices(count), strict=True):
             rates[r, s] = rates[s, r] = sample(inside if r == s else between)
-        return cls(sample(Dirichlet(np.ones(count))), rates, sample(_SPREAD) * sample(Bernoulli(0.5)))
+        spread = sample(_SPREAD) * sample(Bernoulli(0.5))
+        return {"shares": sample(Dirichlet(np.ones(count))), "rates": rates, "spread": spread}
 
     @classmethod
     def infer(cls, network: Network, choice: Mapping[str, Any], plan: Plan) -> Posterior:

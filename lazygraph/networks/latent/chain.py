@@ -103,7 +103,7 @@ class Chain:
         return float(self._weight * np.log(chance).sum() - self.parameters @ self.parameters / 2)
 
     def measure(self) -> np.ndarray:
-        """Set `curvature` by finite differences, and return the log likelihood's slope along the joint move."""
+        """Set `curvature` by finite differences, and return the log likelihood's gradient."""
         count, step = len(self.curvature), 0.01
         chance = self._chances(np.zeros(count))
         moved = np.array([self._chances(move) for move in np.eye(count) * step]).reshape(count, len(chance))

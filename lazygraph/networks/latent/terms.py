@@ -120,7 +120,7 @@ class Recording:
         return Term(self, self.node(rows.CONSTANT, 0, float(x)), SHARED, float(x))
 
     def for_pairs(self, x: "Term") -> int:
-        """The node by which the pair stage reads `x`. The second vertex varies along a row; the first is one."""
+        """The node by which the pair stage reads `x`. Only the second vertex varies along a row."""
         return self.node(rows.COLUMN, 2, x.node) if x.side == FIRST else x.node
 
     def apply(self, function: Any, arguments: Sequence[Any]) -> Any:
@@ -176,11 +176,11 @@ class Term(Symbolic, NDArrayOperatorsMixin):
 
     def __float__(self) -> NoReturn:
         raise InputError(
-            "a position or parameter was turned into a plain number: use numpy's functions in place of math's, "
-            "and np.where in place of indexing"
+            "a position or parameter was turned into a plain number: use numpy's functions in place of "
+            "math's, and np.where in place of indexing"
         )
 
-    __int__ = __index__ = __hash__ = fixed = __float__  # type: ignore[assignment]
+    __int__ = __index__ = __hash__ = fixed = __float__
 
     def cast(self, kind: type) -> "Term":
         return self != 0 if kind is bool else self

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from lazygraph.networks.latent import rows
 from lazygraph.networks.latent.rows import LANES, Tape, probabilities
 from lazygraph.networks.latent.terms import FIRST, SECOND, SHARED, SITE, Recording, Term
-from lazygraph.programs.core import Prob, check_program, execute
+from lazygraph.programs.core import Program, check_program, execute
 from lazygraph.programs.run import Run
 from lazygraph.support.errors import InputError
 
@@ -52,14 +53,14 @@ def trace(family: type["Family"], choice: Mapping[str, Any]) -> Formula:
     """Record a family, and check on draws from its prior that it gives symmetric probabilities."""
     recording, shared, own = Recording(), {}, {}  # type: Recording, dict[int, int], dict[int, int]
 
-    def draw(program: Prob[Any], side: int) -> Any:
+    def draw(program: Program[Any], side: int) -> Any:
         return execute(program, _Sites(recording, side, shared if side == SHARED else own))
 
     try:
-        values = _all_branches(recording, lambda: vars(draw(family.prior(**choice), SHARED)))
+        values = _all_branches(recording, lambda: draw(family.parameter_prior(**choice), SHARED))
         graph = family(**values)
         position = check_program("position", graph.position())
-        v, w = (_all_branches(recording, lambda s=side: draw(position, s)) for side in (FIRST, SECOND))
+        v, w = (_all_branches(recording, partial(draw, position, side)) for side in (FIRST, SECOND))
         result = recording.lift(_all_branches(recording, lambda: graph.probability(v, w)))
         if recording.lift(_all_branches(recording, lambda: graph.probability(v, w))).node != result.node:
             raise InputError("its probability must be the same every time: draw what is random in position")

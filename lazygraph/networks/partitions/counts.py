@@ -152,8 +152,8 @@ def bounded_gamma(mean: float, shape: float) -> tuple[float, float]:
 def factor(g: Links, c: Counts, prior: np.ndarray, part: int, x: float, y: float) -> float:
     """Set one pair of hyperparameters from two standard normals, and return their factor's logarithm.
 
-    `prior[part]` has the mean and sd of two logarithms: for rates, of `bounded_gamma`'s arguments. For popularity
-    the first is its spread's, and the second is instead positive where there is degree correction.
+    `prior[part]` has the mean and sd of two logarithms, which for rates are of `bounded_gamma`'s arguments.
+    For popularity the first is of its spread, and the second is positive where there is degree correction.
     """
     first, second = math.exp(prior[part, 0] + prior[part, 1] * x), prior[part, 2] + prior[part, 3] * y
     if part == POPULARITY:

@@ -35,7 +35,7 @@ def release(chain: Chain, stages: int, sweeps: int, rng: np.random.Generator) ->
         early, late = (np.maximum(chance[batch], 1e-12) / (sweeps // 2) for chance in (early, late))
         estimate -= np.log((early + late) / 2).sum()
         difference = 2 * (early - late) / (early + late)
-        drift, jitter = drift + difference.sum(), jitter + difference @ difference
+        drift, jitter = drift + float(difference.sum()), jitter + float(difference @ difference)
     return Release(estimate, drift, jitter)
 
 

@@ -49,7 +49,7 @@ def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
         )
         rounds = sweeps // stride
         for k in range(rounds):
-            traces.append(chain.run(stride, attempts=2 * (most > 1)))
+            traces.append(chain.run(stride, attempts=attempts))
             rescale_dense_blocks(chain, rng)
             if k % -(-rounds // _KEPT) == 0:
                 draws.append(chain.draw())
@@ -61,12 +61,14 @@ def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
             model, parallel_map(draw, zip(spawn(seed, len(starts)), starts, repeat(sweeps)))
         )
 
-    sweeps = max(int(plan.effort * np.clip(8e5 / len(model.wiring[2]), 60, 600)), 24)
+    items = len(model.wiring[2])
+    sweeps = max(int(plan.effort * np.clip(8e5 / items, 100 if items < 200_000 else 60, 600)), 24)
+    attempts = 0 if most == 1 else 8 if network.size <= 300 else 2
     stride = 3 if sweeps < 200 else 6
     with Progress(plan.chains * (sweeps // stride), "sampling blocks") as progress:
         posterior = sampled([None] * plan.chains, sweeps, first_seed)
         if posterior.needs_longer(plan):
-            return sampled([chain.last for chain in posterior.chains], 2 * LONGER * sweeps, second_seed)
+            return sampled([chain.last for chain in posterior.chains], LONGER * sweeps, second_seed)
     return posterior
 
 
@@ -94,7 +96,7 @@ def _warmed(
 
 
 class BlockPosterior(Posterior):
-    """Draws of the partition. The rates and popularities are integrated out, or drawn when they are needed."""
+    """Draws of the partition. The rates and popularities are integrated out, or drawn when needed."""
 
     def __init__(self, model: BlockModel, chains: list[_Draws]) -> None:
         self.model, self.network, self.chains = model, model.network, chains

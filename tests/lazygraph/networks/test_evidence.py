@@ -1,6 +1,7 @@
 """Evidence and posteriors on small graphs, against sums and integrals done another way."""
 
 import itertools
+from typing import ClassVar
 
 import networkx as nx
 import numpy as np
@@ -44,7 +45,7 @@ def test_erdos_renyi_is_the_integral_over_the_density():
 
 def test_a_users_family_is_on_the_same_scale_as_the_closed_form():
     class Coins(lg.Family):
-        priors = {"density": lg.Beta(0.5, 0.5)}
+        priors: ClassVar = {"density": lg.Beta(0.5, 0.5)}
 
         def position(self):
             return lg.Uniform()
@@ -60,7 +61,7 @@ def test_a_users_family_is_on_the_same_scale_as_the_closed_form():
 
 def test_a_users_two_classes_match_enumeration():
     class TwoClasses(lg.Family):
-        priors = {"same": lg.Uniform(), "other": lg.Uniform()}
+        priors: ClassVar = {"same": lg.Uniform(), "other": lg.Uniform()}
 
         def position(self):
             return lg.Bernoulli(0.3)

@@ -113,3 +113,11 @@ def test_a_formula_that_cannot_be_used_is_explained(formula, message):
 def test_an_instance_needs_exactly_its_parameters():
     with pytest.raises(lg.InputError, match=r"takes the parameters \['far', 'near', 'reach'\]"):
         SmallWorld(reach=0.1)
+
+
+def test_a_subclass_that_changes_a_conjugate_family_is_fitted_as_written():
+    class Sparse(FAMILIES["erdos-renyi"]):
+        def probability(self, v, w):
+            return self.density / 4
+
+    assert lg.fit(nx.complete_graph(8), Sparse, seed=0, effort=0.1).edge_probability().max() <= 0.25

@@ -78,7 +78,7 @@ def test_a_sparse_network_of_many_nodes_needs_no_matrix():
     assert result.edge_probability([(24_999, 24_990), (3, 3)]).round().tolist() == [1, 0]
     with pytest.raises(lg.InputError, match="pass the pairs"):
         result.edge_probability()
-    with pytest.raises(lg.InputError, match="25,000 nodes.*limit is 2,000"):
+    with pytest.raises(lg.InputError, match=r"25,000 nodes.*limit is 2,000"):
         lg.fit(graph, "sphere")
 
 
