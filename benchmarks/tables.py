@@ -1,18 +1,18 @@
-"""Reading tables beside pandas, the whole `gnisi fit` command, and how often groups are found to differ."""
+"""Reading beside pandas and networkx, the whole `gnisi fit` command, and how often groups differ."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
 import gnisi
-from benchmarks.harness import Row, seconds
+import lazygraph as lg
+from benchmarks.harness import Row, command, seconds
 
 GENES, SAMPLES, PICKED = 20_000, 1_500, 50
 SPLITS = 50  # Of each table.
@@ -24,13 +24,15 @@ def run(data: Path | None) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from _expression(folder)
-        yield from _survey(folder)
+        yield from _survey(folder, "y", "n", "?")
+        yield from _survey(folder, "yes", "no", "")
+        yield from _edge_lists(folder)
         if data:
             table = data / "tables" / "ccle_mito65_samples_in_rows.csv"
             yield Row(
                 "`gnisi fit` on 65 genes, report included",
                 "s",
-                seconds(partial(_command, 0, table, folder), 2),
+                seconds(partial(_fit, table, folder), 2),
             )
     yield _planted()
     if data:
@@ -61,22 +63,37 @@ def _expression(folder: Path) -> Iterator[Row]:
             "pandas",
             theirs,
         )
-    refusal = partial(_command, 1, folder / "genes_in_rows.csv", folder, "--variables-in-rows")
+    refusal = partial(_fit, folder / "genes_in_rows.csv", folder, "--variables-in-rows", status=1)
     yield Row(f"`gnisi fit` refuses all {GENES:,} genes", "s", seconds(refusal, 1))
 
 
-def _survey(folder: Path) -> Iterator[Row]:
+def _survey(folder: Path, yes: str, no: str, missing: str) -> Iterator[Row]:
     """Like for like: the peer too must end with spins."""
     path = folder / "survey.csv"
-    answers = np.random.default_rng(0).choice(["y", "n", "?"], (200_000, 50), p=[0.48, 0.48, 0.04])
+    answers = np.random.default_rng(0).choice([yes, no, missing], (200_000, 50), p=[0.48, 0.48, 0.04])
     path.write_text("\n".join(map(",".join, [[f"q{k}" for k in range(50)], *answers.tolist()])))
 
     def with_pandas() -> np.ndarray:
         frame = pd.read_csv(path)
-        return (frame == "y").to_numpy(np.int8) - (frame == "n").to_numpy(np.int8)
+        return (frame == yes).to_numpy(np.int8) - (frame == no).to_numpy(np.int8)
 
     ours, theirs = _cpu_seconds(partial(gnisi.read_table, path)), _cpu_seconds(with_pandas)
-    yield Row("Read and code 200,000 × 50 y/n answers", "CPU s", ours, "pandas", theirs)
+    yield Row(f"Read and code 200,000 × 50 {yes}/{no} answers", "CPU s", ours, "pandas", theirs)
+
+
+def _edge_lists(folder: Path) -> Iterator[Row]:
+    """Both end with a networkx graph."""
+    rng, path = np.random.default_rng(0), folder / "edges.txt"
+    edges = list(
+        zip(*rng.integers(100_000, size=(2, 500_000)).tolist(), rng.random(500_000).tolist(), strict=True)
+    )
+    for kind, row, peer in (
+        ("numbered nodes", "{} {}\n", nx.read_edgelist),
+        ("named nodes and weights", "n{},n{},{:.4f}\n", partial(nx.read_weighted_edgelist, delimiter=",")),
+    ):
+        path.write_text("".join(row.format(*edge) for edge in edges))
+        ours, theirs = _cpu_seconds(partial(lg.read_graph, path)), _cpu_seconds(partial(peer, path))
+        yield Row(f"`read_graph` on 500,000 edges, {kind}", "CPU s", ours, "networkx", theirs)
 
 
 def _groups(tables: Path) -> Iterator[Row]:
@@ -93,7 +110,7 @@ def _groups(tables: Path) -> Iterator[Row]:
             rows = table.to_pandas().to_numpy()
             for _ in range(SPLITS):
                 first, second = np.split(rng.permutation(rows), [int(share * len(rows))])
-                differ.append(gnisi.compare(first, second).selected().any())
+                differ.append(gnisi.compare(first, second).differs())
         task = f"Random {split} that differ ({', '.join(sources)}; {len(differ)} splits)"
         yield Row(task, "%", 100 * float(np.mean(differ)))
 
@@ -113,9 +130,5 @@ def _planted() -> Row:
     return Row(task, "%", 100 * float(np.mean(found)), higher_is_better=True)
 
 
-def _command(status: int, table: Path, folder: Path, *options: str) -> None:
-    program = "import sys, gnisi.commands; sys.exit(gnisi.commands.main())"
-    command = [sys.executable, "-c", program, "fit", str(table), "--out", str(folder / "out"), *options]
-    run = subprocess.run(command, capture_output=True, text=True)
-    if run.returncode != status:
-        raise RuntimeError(f"gnisi fit ended with status {run.returncode}: {run.stderr}")
+def _fit(table: Path, folder: Path, *options: str, status: int = 0) -> None:
+    command("gnisi", "fit", table, "--out", folder / "out", *options, status=status)

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 from gnisi.analysis.fitting import announce, fit_table
 from gnisi.analysis.measurement import ERROR_MARGIN, Measurement
 from gnisi.analysis.pairs import pair_frame, pair_graph
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.result import TableFit
-from gnisi.analysis.verdict import FEWEST_ROWS, LARGEST_ERROR, Verdict, blur, percent, typical_error
+from gnisi.analysis.verdict import FEWEST_ROWS, Verdict, percent, typical_error
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.tables.grouping import TwoGroups, join_tables, split_table
-from gnisi.tables.options import Options, as_texts, check_share
+from gnisi.tables.options import Options, as_texts
 from gnisi.tables.spins import SpinTable
-from lazygraph.support.errors import InputError
+from lazygraph.support.errors import InputError, check_share
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.seeds import Seed
 from lazygraph.support.wording import counted, listed
@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
     from matplotlib.axes import Axes
+
+# The overall test's part of the error rate. The pairs' own tests, with their margin, use less than the rest.
+OVERALL_SHARE = 0.2
+_LARGE_DIFFERENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +67,21 @@ class GroupComparison:
         q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
         return to_matrix(q) + np.eye(len(self.difference))
 
+    @cached_property
+    def p_value(self) -> float:
+        """The overall test that no coupling differs, from the sum of the squared standardized differences.
+
+        The errors of the pairs ij and kl are correlated by about RᵢₖRⱼₗ + RᵢₗRⱼₖ, where R is the precision
+        matrix with a unit diagonal. The sum is referred to the scaled χ² of the same mean and variance.
+        """
+        scores = to_pairs(self.difference) / to_pairs(self.standard_error)
+        inflation = max(_error_overlap(fit) for fit in (self.first, self.second))
+        return float(chdtrc(len(scores) / inflation, scores @ scores / inflation))
+
+    def differs(self, fdr: float = 0.05) -> bool:
+        """Whether any pair is selected, or the overall test finds a difference."""
+        return bool(self.selected(fdr).any() or self.p_value <= OVERALL_SHARE * fdr)
+
     def selected(self, fdr: float = 0.05) -> np.ndarray:
         """The pairs that differ at the false-discovery rate `fdr`, as a boolean matrix."""
         return self.q_value <= check_share("fdr", fdr)
@@ -80,24 +99,40 @@ class GroupComparison:
         a, b = (listed([label]) for label in self.labels)
         sizes = f"The groups are {a} ({counted(self.first.rows, 'row')}) and {b} ({self.second.rows:,})."
         signs = np.sign(to_pairs(self.difference)[to_pairs(self.selected(fdr))])
-        error = ERROR_MARGIN * float(np.hypot(typical_error(self.first), typical_error(self.second)))
         few = min(self.first.effective_rows, self.second.effective_rows) < FEWEST_ROWS
-        precision = f"At these sizes {blur(error, 'difference')}."
+        # A lone difference is selected if its p-value is below fdr / pairs. This one is, four times in five.
+        error = ERROR_MARGIN * float(np.hypot(typical_error(self.first), typical_error(self.second)))
+        visible = error * (ndtri(0.8) - ndtri(fdr / 2 / len(to_pairs(self.difference))))
+        reach = (
+            f"At these sizes a typical coupling must differ by about {visible:.2g} to be found."
+            if error <= 1
+            else "At these sizes the data say next to nothing about a typical difference."
+        )
+        overall = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
+        reasons = (
+            f"A test of all pairs together gives {overall}.",
+            reach,
+            "Only couplings are compared, not how often each variable is active.",
+        )
         rate = f"at a false-discovery rate of {percent(fdr)}"
         if len(signs):
             higher, lower = (signs > 0).sum(), (signs < 0).sum()
             split = f"The coupling is higher in {a} for {higher:,} of them, and in {b} for {lower:,}."
             return Verdict(
-                f"The groups differ in {counted(len(signs), 'pair')}, {rate}.", (sizes, split, precision), few
+                f"The groups differ in {counted(len(signs), 'pair')}, {rate}.", (sizes, split, *reasons), few
             )
         if few:
             return Verdict(
-                "There is too little data to tell whether the groups differ.", (sizes, precision), True
+                "There is too little data to tell whether the groups differ.", (sizes, reach), True
             )
-        if error > 2 * LARGEST_ERROR:
+        if self.differs(fdr):
+            return Verdict(
+                "The groups differ overall, but no single pair can be shown to.", (sizes, *reasons)
+            )
+        if visible > _LARGE_DIFFERENCE:
             headline = "No pair can be shown to differ, but only a large difference would show."
-            return Verdict(headline, (sizes, precision), wary=True)
-        return Verdict(f"No pair can be shown to differ, {rate}.", (sizes, precision))
+            return Verdict(headline, (sizes, *reasons), wary=True)
+        return Verdict(f"No pair can be shown to differ, {rate}.", (sizes, *reasons))
 
     def plot(
         self, kind: str = "network", ax: "Axes | None" = None, *, fdr: float = 0.05, level: float = 0.9
@@ -136,6 +171,24 @@ class GroupComparison:
             "first": self.measurements[0].couplings,
             "second": self.measurements[1].couplings,
         }
+
+
+def _error_overlap(fit: TableFit) -> float:
+    """The sum of the squared correlations of a pair's error with every pair's, on average."""
+    spins = fit.table.spins
+    observed = spins != 0
+    centred = (spins - spins.sum(axis=0) / np.maximum(observed.sum(axis=0), 1)) * observed
+    precision = np.linalg.inv(centred.T @ centred + np.eye(spins.shape[1]))
+    scale = np.sqrt(precision.diagonal())
+    scaled = precision / np.outer(scale, scale)
+    square, size = scaled @ scaled, len(scaled)
+    # The sum over all i, j, k and l, less its terms with i = j or k = l.
+    total = (
+        2 * (np.trace(square) ** 2 + (square**2).sum())
+        - 8 * (square.diagonal() ** 2).sum()
+        + 4 * (scaled**4).sum()
+    )
+    return max(float(total / (2 * size * (size - 1))), 1)
 
 
 def compare(

@@ -35,7 +35,7 @@ def judge(fit: Fit, check: Check | None, fdr: float) -> Verdict:
     predicts = check is not None and check.scores[INDEPENDENT].outcome > 0
     if fit.effective_rows < FEWEST_ROWS or (not edges and not predicts and error > LARGEST_ERROR):
         reasons = (
-            f"With {counted(fit.rows, 'usable row')} of {size:,} variables, {blur(error, 'coupling')}.",
+            f"With {counted(fit.rows, 'usable row')} of {size:,} variables, {_blur(error)}.",
             "A missing edge does not mean that two variables are unrelated"
             + (f", and the {counted(edges, 'edge')} shown should be taken as guesses." if edges else "."),
         )
@@ -69,15 +69,14 @@ def typical_error(fit: Fit) -> float:
     return float(np.median(errors)) if len(errors) else np.inf
 
 
-def blur(error: float, what: str) -> str:
-    """How little is known, given a typical standard error."""
-    if error > 1:
-        return f"the data say next to nothing about a typical {what}"
-    return f"the data fix a typical {what} only to within ±{2 * error:.2g}"
-
-
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
+
+
+def _blur(error: float) -> str:
+    if error > 1:
+        return "the data say next to nothing about a typical coupling"
+    return f"the data fix a typical coupling only to within ±{2 * error:.2g}"
 
 
 def _evidence(check: Check) -> tuple[str, ...]:

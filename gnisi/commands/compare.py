@@ -8,7 +8,6 @@ import argparse
 from pathlib import Path
 
 from gnisi.commands.table_options import add_table_options, table_keywords
-from lazygraph.support.writing import output_folder, spare_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,14 +28,13 @@ def run(args: argparse.Namespace) -> None:
     from gnisi.analysis.groups import compare_groups, read_groups
     from gnisi.analysis.refitting import Settings
     from gnisi.report.group_report import GroupReport
-    from gnisi.report.outputs import check_request
+    from gnisi.report.outputs import check_request, run_folder
     from gnisi.tables.options import Options
 
     formats = check_request(args.fdr, args.level, args.figures)
     both = read_groups(args.file, args.other, args.by, args.groups, Options(**table_keywords(args)))
     print(both.table, flush=True)
-    with output_folder(args.out) as staging:
+    with run_folder(args.out, [args.file, args.other]) as staging:
         comparison = compare_groups(both, Settings.of(args.method, args.seed, args.time_series, args.weights))
         verdict = GroupReport(comparison, args.fdr, args.level).write(staging, formats)
-        spare_inputs(staging, args.out, [args.file, args.other])
     print(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")

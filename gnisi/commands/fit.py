@@ -10,7 +10,6 @@ import argparse
 from pathlib import Path
 
 from gnisi.commands.table_options import add_table_options, table_keywords
-from lazygraph.support.writing import output_folder, spare_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,15 +31,14 @@ def run(args: argparse.Namespace) -> None:
 
     from gnisi.analysis.fitting import fit
     from gnisi.report.fit_report import FitReport
-    from gnisi.report.outputs import check_request
+    from gnisi.report.outputs import check_request, run_folder
 
     formats = check_request(args.fdr, args.level, args.figures)
-    with output_folder(args.out) as staging:
+    with run_folder(args.out, [args.file, args.test]) as staging:
         result = fit(table, args.seed, method=args.method, time_series=args.time_series, weights=args.weights)
         for note in result.notes:
             print(f"Note: {note.message}")
         wanted = args.test or (result.checkable and not args.no_checks)
         check = result.check(args.test, **keywords) if wanted else None
         verdict = FitReport(result, args.fdr, args.level).write(staging, formats, check, not args.no_checks)
-        spare_inputs(staging, args.out, [args.file, args.test])
     print(f"\n{verdict}\n\nWrote {args.out / 'report.html'} and the files beside it (spins are -1 and +1).")

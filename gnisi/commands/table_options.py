@@ -6,7 +6,6 @@ from typing import Any
 
 from gnisi.report import FIGURE_FORMATS
 
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _PICKS = "names, patterns such as 'MRP*', or @FILE with one name a line"
 
 
@@ -27,7 +26,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--sheet", metavar="NAME", help="which sheet of a workbook, or which matrix of a .mat or .npz file")
     add("--encoding", help="for text that is neither UTF-8 nor UTF-16, such as windows-1252")
-    add("--separator", type=lambda s: _SEPARATORS.get(s, s), metavar="S", help="a character, tab or space")
+    add("--separator", metavar="S", help="a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where 1,234 leaves doubt")
     add("--missing", **many, metavar="MARK", help="further marks for a missing cell, such as 99")
 

@@ -20,7 +20,7 @@ from gnisi.report.placement import Placement
 from lazygraph.files.export import write_network
 from lazygraph.plots.figures import embed
 from lazygraph.support.errors import InputError
-from lazygraph.support.writing import PathLike, output_folder
+from lazygraph.support.writing import PathLike
 
 _STATISTICS = {
     "means": "means",
@@ -51,7 +51,7 @@ class FitReport:
 
     def save(self, folder: PathLike, figures: Iterable[str], checks: bool) -> None:
         formats = outputs.check_request(self.fdr, self.level, figures)
-        with output_folder(folder) as staging:
+        with outputs.run_folder(folder) as staging:
             self.write(staging, formats, self.fit.check() if checks and self.fit.checkable else None, checks)
 
     def write(self, folder: Path, formats: Iterable[str], check: Check | None, try_cuts: bool) -> Verdict:
@@ -66,20 +66,6 @@ class FitReport:
             outputs.write_frame(survival, folder / "cuts.csv")
         fit.model.save(folder / "model.json")
         write_network(self._graph, folder)
-        outputs.write_summary(
-            folder,
-            verdict=str(verdict),
-            method=fit.method,
-            rows=fit.rows,
-            variables=len(fit.names),
-            edges=self._graph.number_of_edges(),
-            fdr=self.fdr,
-            level=self.level,
-            table=asdict(table.account),
-            notes=[note.message for note in fit.notes],
-            held_out=check
-            and {"measure": check.measure} | {name: s.mean for name, s in check.scores.items()},
-        )
         figures: dict[str, Any] = {
             kind: self.plot(kind) for kind in ("network", "heatmap", "edges", "strengths")
         }
@@ -100,6 +86,21 @@ class FitReport:
             methods=fit_methods(fit, check, cuts, self.fdr, self.level),
         )
         outputs.write_report(folder, html)
+        outputs.write_summary(
+            folder,
+            "fit",
+            verdict=str(verdict),
+            method=fit.method,
+            rows=fit.rows,
+            variables=len(fit.names),
+            edges=self._graph.number_of_edges(),
+            fdr=self.fdr,
+            level=self.level,
+            table=asdict(table.account),
+            notes=[note.message for note in fit.notes],
+            held_out=check
+            and {"measure": check.measure} | {name: s.mean for name, s in check.scores.items()},
+        )
         return verdict
 
     def notebook(self) -> str:

@@ -19,7 +19,7 @@ from gnisi.report.placement import Placement
 from lazygraph.files.export import write_network
 from lazygraph.plots.figures import embed, new_figure, plain
 from lazygraph.support.wording import shortened
-from lazygraph.support.writing import PathLike, output_folder
+from lazygraph.support.writing import PathLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class GroupReport:
 
     def save(self, folder: PathLike, figures: Iterable[str]) -> None:
         formats = outputs.check_request(self.fdr, self.level, figures)
-        with output_folder(folder) as staging:
+        with outputs.run_folder(folder) as staging:
             self.write(staging, formats)
 
     def write(self, folder: Path, formats: Iterable[str]) -> Verdict:
@@ -46,19 +46,6 @@ class GroupReport:
         write_network(self._graph, folder)
         for name, fit in fits.items():
             fit.model.save(folder / f"model-{name}.json")
-        outputs.write_summary(
-            folder,
-            verdict=str(verdict),
-            method=comparison.first.method,
-            groups={
-                name: {"label": label, "rows": fit.rows}
-                for label, (name, fit) in zip(comparison.labels, fits.items(), strict=True)
-            },
-            differences=self._graph.number_of_edges(),
-            fdr=self.fdr,
-            level=self.level,
-            table=asdict(comparison.table.account),
-        )
         html = self._page(
             "groups.html",
             title=" compared with ".join(comparison.labels),
@@ -67,6 +54,21 @@ class GroupReport:
             methods=group_methods(comparison, self.fdr, self.level),
         )
         outputs.write_report(folder, html)
+        outputs.write_summary(
+            folder,
+            "compare",
+            verdict=str(verdict),
+            method=comparison.first.method,
+            groups={
+                name: {"label": label, "rows": fit.rows}
+                for label, (name, fit) in zip(comparison.labels, fits.items(), strict=True)
+            },
+            p_value=comparison.p_value,
+            differences=self._graph.number_of_edges(),
+            fdr=self.fdr,
+            level=self.level,
+            table=asdict(comparison.table.account),
+        )
         return verdict
 
     def notebook(self) -> str:

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from gnisi.analysis.groups import GroupComparison
+from gnisi.analysis.groups import OVERALL_SHARE, GroupComparison
 from gnisi.analysis.heldout import Check
 from gnisi.analysis.measurement import ERROR_MARGIN
 from gnisi.analysis.result import TableFit
@@ -51,7 +51,9 @@ def group_methods(comparison: GroupComparison, fdr: float, level: float) -> str:
         f"({comparison.second.rows:,}) we fitted separate Ising models, {_model(first)} For each pair we "
         f"took the difference of the two unshrunk couplings, with their errors added in quadrature and "
         f"widened by {percent(ERROR_MARGIN - 1)}. We report {percent(level)} normal intervals, and the pairs "
-        f"that differ at a false-discovery rate of {percent(fdr)} by the Benjamini–Hochberg procedure."
+        f"that differ at a false-discovery rate of {percent(fdr)} by the Benjamini–Hochberg procedure. "
+        "We also tested all pairs together, by the sum of their squared standardized differences against a "
+        f"scaled χ² distribution, at the {percent(OVERALL_SHARE * fdr)} level."
     )
 
 

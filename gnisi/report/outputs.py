@@ -1,7 +1,8 @@
 """What the two reports share: tables and figures written into a staging folder."""
 
+import contextlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,12 +12,13 @@ from matplotlib.figure import Figure
 
 from gnisi.analysis.verdict import percent
 from gnisi.report import FIGURE_FORMATS
-from gnisi.tables.options import as_texts, check_share
+from gnisi.tables.options import as_texts
 from lazygraph.files.text import write_csv
 from lazygraph.plots.figures import embed, save
 from lazygraph.plots.page import render
-from lazygraph.support.errors import InputError
+from lazygraph.support.errors import InputError, check_share
 from lazygraph.support.wording import shortened
+from lazygraph.support.writing import PathLike, output_folder, spare_inputs
 
 T = TypeVar("T")
 
@@ -33,6 +35,33 @@ def check_request(fdr: float, level: float, figures: Iterable[str]) -> tuple[str
     if not set(formats) <= set(FIGURE_FORMATS):
         raise InputError(f"figures come as {', '.join(FIGURE_FORMATS)}; got {', '.join(formats)}")
     return formats
+
+
+@contextlib.contextmanager
+def run_folder(folder: PathLike, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
+    """An `output_folder` that also removes what the same command wrote there before, and does not now.
+
+    A stale cuts.csv or figure would pass for this run's. Only files that the earlier summary lists are
+    removed, and not if they have been changed since.
+    """
+    folder = Path(folder)
+    with output_folder(folder) as staging:
+        yield staging
+        spare_inputs(staging, folder, inputs := list(inputs))
+        stale = _stale(folder, json.loads((staging / "summary.json").read_bytes()))
+    for path in stale:
+        if not any(given and given.resolve() == path.resolve() for given in inputs):
+            path.unlink()
+
+
+def _stale(folder: Path, new: dict[str, Any]) -> list[Path]:
+    summary = folder / "summary.json"
+    try:
+        old = json.loads(summary.read_bytes())
+        names = set(old["files"]) - set(new["files"]) if old["command"] == new["command"] else set()
+    except (OSError, ValueError, LookupError, TypeError):  # There is none, or it is another program's.
+        return []
+    return [p for p in folder.iterdir() if p.name in names and p.stat().st_mtime <= summary.stat().st_mtime]
 
 
 def choose(kind: str, choices: Mapping[str, T]) -> T:
@@ -63,8 +92,16 @@ def write_figures(
     return images
 
 
-def write_summary(folder: Path, **contents: Any) -> None:
-    summary = {"version": SUMMARY_VERSION, "convention": CONVENTION, **contents}
+def write_summary(folder: Path, command: str, **contents: Any) -> None:
+    """Write this last: it lists the other files."""
+    files = sorted(path.name for path in folder.iterdir())
+    summary = {
+        "version": SUMMARY_VERSION,
+        "command": command,
+        "convention": CONVENTION,
+        **contents,
+        "files": files,
+    }
     text = json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="replace")
 

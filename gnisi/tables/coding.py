@@ -10,6 +10,7 @@ from gnisi.reconstruction.reconstruct import MAX_VARIABLES
 from gnisi.tables.codings import Coding
 from gnisi.tables.columns import Column
 from gnisi.tables.cutting import Adjustment, Cut
+from gnisi.tables.layouts import refuse_second_header, refuse_tallies, refuse_ticks
 from gnisi.tables.options import DEFAULT_QUANTILE, Options
 from gnisi.tables.picking import pick
 from gnisi.tables.roles import Aside, Graded, Role, assign_roles
@@ -38,6 +39,8 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     named, left_out = _choose(table, options, reserved)
     loaded = [column.marking_missing(options.missing) for column in table.load([*named, *adjust_at])]
     columns, covariates = loaded[: len(named)], loaded[len(named) :]
+    refuse_second_header(table, columns)
+    refuse_tallies(table, columns)
     roles = assign_roles(table, columns, list(named.values()), options)
     columns = [
         c if c.name else replace(c, name=f"column {k + 1}") for k, c in zip(named, columns, strict=True)
@@ -45,6 +48,7 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     left_out += _asides(columns, roles)
     variables = [(c, role) for c, role in zip(columns, roles, strict=True) if not isinstance(role, Aside)]
     _check_variables(table, [column.name for column, _ in variables], left_out)
+    refuse_ticks(table, [column for column, _ in variables])
 
     kept = _Rows(table.rows, left_out)
     if groups:
@@ -132,7 +136,9 @@ def _check_variables(table: Table, names: list[str], left_out: list[str]) -> Non
     if len(names) > MAX_VARIABLES:
         raise _too_many(table, names)
     if len(names) < 2:
-        hint = " For spike times, give --bin-width." if looks_like_spikes(table) else ""
+        worded = any(phrase.startswith("text: ") for phrase in left_out)
+        hint = " Give answers with more than two values as numbers." if worded else ""
+        hint = " For spike times, give --bin-width." if looks_like_spikes(table) else hint
         raise InputError(
             f"{table.source} has {counted(len(names), 'variable')} to fit, but a network needs two.{hint}"
             + (f" Left out: {'; '.join(left_out)}" if left_out else "")
@@ -181,7 +187,8 @@ def _spins(
     spins = np.empty((len(variables), len(rows)), np.int8)
     for k, (column, role) in enumerate(variables):
         if isinstance(role, Coding):
-            spins[k] = role.spins(column)[rows]
+            whole = role.spins(column)
+            spins[k] = whole if len(rows) == len(whole) else whole[rows]
     graded = None
     if at := [k for k, (_, role) in enumerate(variables) if isinstance(role, Graded)]:
         graded = GradedValues(

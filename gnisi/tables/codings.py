@@ -1,10 +1,14 @@
 """The ways in which tables write a binary variable."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gnisi.tables.columns import Column
+
+_NEGATIONS = ("un", "in", "dis", "non", "non-", "not ", "no ")
+_AFFIRMING = ("+", "alt", "high", "j", "ja", "mut", "mutant", "mutated", "right")
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,13 @@ class Coding:
 
     inactive: tuple[float | str, ...]
     active: tuple[float | str, ...]
+
+    @classmethod
+    def of_pair(cls, pair: Sequence[float | str]) -> "Coding":
+        """For any two values in order. The second is active, unless the first is the one that affirms."""
+        first, second = pair
+        negated = isinstance(first, str) and any(second == no + first for no in _NEGATIONS)
+        return cls((second,), (first,)) if negated or first in _AFFIRMING else cls((first,), (second,))
 
     def covers(self, column: Column) -> bool:
         spellings = self.inactive + self.active
@@ -23,7 +34,7 @@ class Coding:
         return np.array([(key in self.active) - (key in self.inactive) for key in column.keys], np.int8)
 
     def spins(self, column: Column) -> np.ndarray:
-        return np.append(self.signs(column), np.int8(0))[column.codes]
+        return np.append(self.signs(column), np.int8(0)).take(column.codes)
 
     def __str__(self) -> str:
         inactive, active = ("/".join(map(_written, keys)) for keys in (self.inactive, self.active))
@@ -45,5 +56,6 @@ CODINGS = (
     Coding(("nay",), ("yea",)),
     Coding(("absent",), ("present",)),
     Coding(("off",), ("on",)),
+    Coding(("unchecked",), ("checked",)),
 )
 BINARY_WORDS = {key for coding in CODINGS for key in coding.inactive + coding.active if isinstance(key, str)}

@@ -13,7 +13,8 @@ import numpy as np
 from lazygraph.support.wording import shortened
 
 # Compared by `word_key`, so in any letter case. A lone full stop, as SAS and Stata write, is the empty key.
-MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "?"})
+# SPSS writes #NULL! into workbooks.
+MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "#null!", "?"})
 
 _NUMBER = r"[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?"
 NUMBER = {mark: _NUMBER.replace("M", f"[{mark}]") for mark in ".,"}
@@ -83,7 +84,7 @@ class Column:
         merged = np.full(len(numbers) + 1, -1, np.min_scalar_type(-len(numbers) - 1))
         merged[:-1][known] = index
         merged[list(keys)] = [position[key] for key in keys.values()]
-        return cls(name, merged[codes], distinct, tuple(spellings[key] for key in position))
+        return cls(name, merged.take(codes), distinct, tuple(spellings[key] for key in position))
 
     @classmethod
     def _from_values(cls, name: str, values: Any) -> Self:
@@ -116,6 +117,14 @@ class Column:
         return cls._from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
 
     @classmethod
+    def of_letters(cls, name: str, letters: np.ndarray) -> Self:
+        """From the bytes of cells that are one ASCII character each."""
+        written = letters.tobytes()
+        return cls._from_levels(
+            name, letters, np.full(128, np.nan), {k: chr(k) for k in range(128) if k in written}
+        )
+
+    @classmethod
     def joined(cls, parts: Sequence["Column"]) -> Self:
         """Several columns end to end, under the first one's name."""
         codes, numbers, start = [], [], 0
@@ -134,11 +143,18 @@ class Column:
     @cached_property
     def counts(self) -> np.ndarray:
         """How many cells each level has."""
+        if self.levels <= 8:  # Far quicker than widening the codes.
+            return np.array([np.count_nonzero(self.codes == k) for k in range(self.levels)], int)
         return np.bincount(self.codes.astype(int) + 1, minlength=self.levels + 1)[1:]
 
     @property
     def observed(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def whole(self) -> bool:
+        """Whether every value is a whole number."""
+        return not self.words and not (self.numbers % 1).any()
 
     @cached_property
     def keys(self) -> list[float | str]:

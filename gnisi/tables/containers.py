@@ -36,13 +36,13 @@ def read_spreadsheet(path: PathLike, options: Options) -> Table:
         book = CalamineWorkbook.from_filelike(file)
         sheets = book.sheet_names
         wanted = sheets if options.sheet is None else [_choose(sheets, options.sheet, "sheet", path)]
-        loaded = {name: book.get_sheet_by_name(name) for name in wanted}
+        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted}
         largest = max(sheet.height * sheet.width for sheet in loaded.values())
         name, cells = next((n, s) for n, s in loaded.items() if 10 * s.height * s.width >= largest)
         first = cells.start[0] + 1 if cells.start else 1
-        records = [JOINER.join(map(_cell_text, row)) for row in cells.to_python()]
+        records = [JOINER.join(map(_cell_text, row)) for row in cells.to_python(preserve_errors=True)]
     source = f"{path}, sheet '{shortened(name)}'"
-    table = from_rows(gather_rows(enumerate(records, first), source), source, options)
+    table = from_rows(gather_rows(records, range(first, first + len(records)), source), source, options)
     others = [other for other in sheets if other != name]
     skipped = (f"other sheets (choose one with --sheet): {listed(others)}",) if others else ()
     return replace(table, skipped=table.skipped + skipped)
@@ -129,9 +129,11 @@ def _choose(names: Sequence[str], wanted: str, what: str, path: PathLike) -> str
     return wanted
 
 
-def _cell_text(cell: object) -> str:
-    """A spreadsheet stores every number as a float, but a header's 2020 must not become 2020.0."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).replace(JOINER, " ")
+def _cell_text(cell: Any) -> str:
+    """As the sheet shows it: 2020 is no 2020.0, and a formula's error is #DIV/0!, not an empty cell."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return str(getattr(cell, "value", cell)).replace(JOINER, " ")
 
 
 def _check_archive(file: io.BytesIO, source: str) -> None:

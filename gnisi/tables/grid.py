@@ -1,18 +1,18 @@
 """Tables that arrive as rows of text: CSV and its kin, spreadsheets, and GCT."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gnisi.tables.columns import as_number
+from gnisi.tables.columns import Column
+from gnisi.tables.footers import count_notes, summary_row
 from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
-from lazygraph.files.text import JOINER, SEPARATORS, Rows, read_text, split_rows
+from lazygraph.files.text import JOINER, Rows, read_text, split_rows
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
@@ -20,12 +20,12 @@ from lazygraph.support.writing import PathLike
 _HEAD = 30
 _CELLS_AT_ONCE = 2_000_000
 _GCT = re.compile(r"#1\.([23])[ \t]*\n([\d \t]*)\n")
-_SUMMARY = re.compile(r"[\0 ]*(grand total|totals?|sum|mean|average):? *\0", re.IGNORECASE)
+_GEO = re.compile(r"!.*?\n!series_matrix_table_begin\n", re.DOTALL)
 _DECIMAL = re.compile(r"(?<![^\0]) *[+-]?(\d{1,30})([.,])(\d{1,30})(?:[eE][+-]?\d+)? *(?![^\0])")
 
 
 def read_separated(path: PathLike, options: Options) -> Table:
-    """A text file of separated values. GCT is known by its first line."""
+    """A text file of separated values. GCT and GEO's series matrices are known by how they begin."""
     text, source = read_text(path, options.encoding), str(path)
     if gct := _GCT.match(text):
         return _from_gct("\n\n" + text[gct.end() :], gct[1], gct[2].split(), source, options)
@@ -33,51 +33,42 @@ def read_separated(path: PathLike, options: Options) -> Table:
         raise InputError(
             f"{source}: GCT starts with the line #1.2 or #1.3, then a line with the table's size"
         )
+    if geo := _GEO.match(text):
+        rows = split_rows("\n" * geo[0].count("\n") + text[geo.end() :], source, "\t")
+        return from_rows(rows, source, replace(options, variables_in_rows=True), "a GEO series matrix")
     rows = split_rows(text, source, options.separator)
-    return from_rows(rows, source, options, f"separated by {SEPARATORS.get(rows.separator, rows.separator)}")
+    return from_rows(rows, source, options, rows.separated_by)
 
 
 def from_rows(rows: Rows, source: str, options: Options, *notes: str) -> Table:
-    """Find the header and any totals below the data, and lay the rest out as variables."""
+    """Find the header and any notes or totals below the data, and lay the rest out as variables."""
     skipped = [f"text above the table: {listed(rows.titles, 3)}"] if rows.titles else []
-    grid = _rectangular(rows, source, options)
-    head = [grid[k] for k in range(min(len(grid), _HEAD))]
+    if count := count_notes(rows):
+        skipped.append(f"text below the table: {listed(map(''.join, rows.part(-count)), 3)}")
+    grid = _rectangular(rows.part(0, len(rows) - count), source, options)
+    head = list(grid.part(0, _HEAD))
     named = has_header(head) if options.header is None else options.header
     start, stop = int(named), len(grid)
-    while stop > start + 1 and (summary := _summary(grid, start, stop)):
+    if named and stop > 2 and head[2][0].startswith('{"ImportId"'):
+        start = 3
+        skipped.append("Qualtrics' two rows of questions and import IDs")
+    while stop > start + 1 and (summary := summary_row(grid.records[start:stop])):
         stop -= 1
         skipped.append(f"the {summary} on line {grid.lines[stop]}")
     if start == stop:
         raise InputError(f"{source} has a header but no rows of data")
-    body = replace(grid, records=grid.records[start:stop], lines=grid.lines[start:stop])
+    body = grid.part(start, stop)
     header = clean_names([head[0][0].removeprefix("# "), *head[0][1:]]) if named else None
     notes += () if named else ("no header",)
     decimal = options.decimal or _decimal_mark(body)
     notes += ("decimal commas",) if decimal == "," else ()
     if options.variables_in_rows:
         labels = header or [f"column {k + 1}" for k in range(len(head[0]))]
-        aside = annotation_columns(labels, [body[k] for k in range(min(len(body), _HEAD))], options)
+        aside = annotation_columns(labels, list(body.part(0, _HEAD)), options)
         table = _variables_in_rows(body, labels, aside, source, decimal)
     else:
         table = _variables_in_columns(body, header or default_names(len(head[0])), source, decimal)
     return replace(table, notes=notes + table.notes, skipped=(*skipped, *table.skipped))
-
-
-def _summary(grid: Rows, start: int, stop: int) -> str | None:
-    """What the row before `stop` is, if its label or its last two numbers show that it sums up the others."""
-    above = grid.records[start : stop - 1]
-    if label := _SUMMARY.match(grid.records[stop - 1]):
-        return None if any(map(_SUMMARY.match, above[:-2])) else f"row '{label[1]}'"
-
-    def sums(records: list[str]) -> np.ndarray:
-        ends = (record.rsplit(JOINER, 2)[-2:] for record in records)
-        return np.sum([[as_number(cell) or 0 for cell in cells] for cells in ends], axis=0)
-
-    # Parsing every row is slow, so first see that the numbers outweigh the rows just above them.
-    last = sums(grid.records[stop - 1 : stop])
-    if len(above) < 10 or (np.abs(last) < np.maximum(3, np.abs(sums(above[-3:])))).any():
-        return None
-    return "row of totals" if np.allclose(sums(above), last, rtol=1e-4) else None
 
 
 def _from_gct(text: str, minor: str, size: list[str], source: str, options: Options) -> Table:
@@ -95,7 +86,7 @@ def _from_gct(text: str, minor: str, size: list[str], source: str, options: Opti
             f"{source}: line 2 promises {expected[0]:,} rows of {expected[1]:,} cells, but {len(grid):,} "
             f"rows of {len(header):,} follow. The file may be cut short"
         )
-    body = replace(grid, records=grid.records[1:], lines=grid.lines[1:])
+    body = grid.part(1)
     aside = [k for k, name in enumerate(header) if k <= about_variables or name in options.exclude]
     table = _variables_in_rows(
         body, header[: expected[1]], aside, source, options.decimal or _decimal_mark(body)
@@ -105,6 +96,8 @@ def _from_gct(text: str, minor: str, size: list[str], source: str, options: Opti
 
 def _variables_in_columns(body: Rows, names: list[str], source: str, decimal: str) -> Table:
     def cells(at: Sequence[int]) -> Iterator[Any]:
+        if (letters := _single_letters(body.records, len(names))) is not None:
+            return (Column.of_letters(names[k], letters[k]) for k in at)
         import pyarrow as pa
 
         step = max(1, _CELLS_AT_ONCE // len(names))
@@ -139,6 +132,17 @@ def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: 
     )
 
 
+def _single_letters(records: list[str], width: int) -> np.ndarray | None:
+    """The bytes of a table whose every cell is one character, such as 0/1 or y/n/?, one row a column.
+
+    Such cells stand at fixed places, so nothing needs splitting.
+    """
+    if set(map(len, records)) != {2 * width - 1} or not (text := "".join(records)).isascii():
+        return None
+    letters = np.frombuffer(text.encode(), np.uint8).reshape(len(records), -1)[:, ::2]
+    return np.ascontiguousarray(letters.T) if letters.all() else None
+
+
 def _split(records: list[str]) -> Any:
     """All cells of these rows, row after row, as one Arrow array."""
     import pyarrow as pa
@@ -149,18 +153,18 @@ def _split(records: list[str]) -> Any:
 
 def _rectangular(rows: Rows, source: str, options: Options) -> Rows:
     """Rows of one width. Empty cells may trail, and the header may lack its corner cell, as R writes it."""
-    records = list(rows.records)
-    widths = [record.count(JOINER) + 1 for record in records]
-    width = Counter(widths).most_common(1)[0][0] if len(widths) > 2 else widths[-1]
-    if max(widths) > MOST_VARIABLES:
+    records, widths = list(rows.records), rows.widths()
+    if widths.max() > MOST_VARIABLES:
         raise InputError(f"{source} has more than {MOST_VARIABLES:,} columns, the limit: save a part of it")
+    counts = np.bincount(widths)
+    width = int(widths[np.argmax(counts[widths])] if len(widths) > 2 else widths[-1])
     if widths[0] == width - 1 and options.header is not False:
-        below = [rows[k] for k in range(1, min(len(rows), _HEAD))]
+        below = list(rows.part(1, _HEAD))
         if not any(row[-1] for row in below):
             records[0], widths[0] = records[0] + JOINER, width
         elif len({row[0] for row in below}) == len(below):
             records[0], widths[0] = JOINER + records[0], width
-    for k in np.flatnonzero(np.array(widths) != width).tolist():
+    for k in np.flatnonzero(widths != width).tolist():
         cells = rows[k]
         if len(cells) < width or any(cells[width:]):
             raise InputError(

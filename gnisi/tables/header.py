@@ -8,15 +8,19 @@ from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
 from gnisi.tables.options import Options
 
 _COLUMNS_JUDGED = 200
-_ID = r"(.*[ _.-])?id|.*(?-i:[a-z](ID|Id))"
+_WHO = "case|participant|patient|person|record|respondent|sample|student|subj|subject|user|worker"
+_ID = r"(.*[ _.-])?id|.*(?-i:[a-z](ID|Id))|unnamed: \d[\d.]*"  # The last is an index, read back.
 _ABOUT_SAMPLES = re.compile(
-    rf"{_ID}|(index|time|timestamp|date|year|day|age|term|batch|site|group|wave|trial|session|visit|plate"
-    r"|cohort|subject|participant|respondent|patient|sample|replicate|run|condition|class|label|cluster"
-    r"|sex|gender|stage|total|row|case)([ _.-](s|ms|no|number|years))?",
+    rf"{_ID}|({_WHO}|index|time|timestamp|date|year|day|age|term|batch|site|group|wave|trial|session|visit|plate"
+    r"|cohort|replicate|run|condition|class|label|cluster|sex|gender|stage|row|barcode|nr|seqn)"
+    rf"([ _.-](s|ms|no|nr|number|years))?|({_WHO})id|(.*[ _.-])?(total|sum)|spike.?times?"
+    r"|status|progress|finished|.+_complete",  # What Qualtrics and REDCap add.
     re.IGNORECASE,
 )
 _ABOUT_VARIABLES = re.compile(
-    rf"{_ID}|entrez.*|name|gene|description|length|start|end|chr|chromosome|strand|total|mean", re.IGNORECASE
+    rf"{_ID}|id_ref|entrez.*|name|gene|probe(set)?|neuron|unit|description|length|start|end|chr|chromosome|strand"
+    r"|total|mean",
+    re.IGNORECASE,
 )
 
 
@@ -40,7 +44,8 @@ def has_header(head: Sequence[list[str]]) -> bool:
     )
     if named:
         return distinct or 2 * named >= len(tops)
-    return distinct and _numbers_are_names(pairs, corner=first[0])
+    cornered = not first[0] and (_mostly_text(below[0]) or _are_keys(below[0])) if below else False
+    return distinct and (cornered or _numbers_are_names(pairs))
 
 
 def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options: Options) -> list[int]:
@@ -52,23 +57,31 @@ def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options
         if _mostly_text(cells)
         or _ABOUT_VARIABLES.fullmatch(name)
         or name in options.exclude
-        or k == 0 == len(name)
+        or (k == 0 and (not name or _numbers_name_rows(header, columns)))
     ]
 
 
-def _numbers_are_names(pairs: list[tuple[str, list[str]]], corner: str) -> bool:
+def _are_keys(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
+
+
+def _numbers_name_rows(header: Sequence[str], columns: list[list[str]]) -> bool:
+    """Whether the first column alone holds distinct whole numbers, under a name unlike the first sample's."""
+    stems = {name.rstrip("0123456789") for name in header[:2]}
+    return len(stems) == 2 and _are_keys(columns[0]) and not any(map(_are_keys, columns[1:_COLUMNS_JUDGED]))
+
+
+def _numbers_are_names(pairs: list[tuple[str, list[str]]]) -> bool:
     """Whole numbers name columns if they count them, as pandas does, or are foreign to them, as years are."""
     pairs = [(top, cells) for top, cells in pairs if top]
     tops = _numbers([top for top, _ in pairs])
     if len(tops) < len(pairs) or not all(top.isdigit() for top, _ in pairs):
         return False
-    if corner == "" and len(tops) > 2:
-        return True
     columns = [set(_numbers(cells)) for _, cells in pairs]
     values = set().union(*columns)
     foreign = [top not in values for top in tops]
     if tops == list(range(int(tops[0]), int(tops[0]) + len(tops))) and tops[0] <= 1:
-        return any(foreign) and len(tops) > 1
+        return len(tops) > (1 if any(foreign) else 4 + tops[0])
     few_or_fractional = len(values) <= 11 or not all(value.is_integer() for value in values)
     return few_or_fractional and 2 * sum(foreign) > len(tops) and len(pairs[0][1]) > 2
 

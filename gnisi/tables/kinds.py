@@ -1,15 +1,17 @@
 """What a column looks like by itself."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 import numpy as np
 
-from gnisi.tables.codings import CODINGS
+from gnisi.tables.codings import Coding
 from gnisi.tables.columns import Column
 from gnisi.tables.header import describes_samples
 
 NUMBER_IN_ANOTHER_STYLE = re.compile(r"[+-]?\d{1,30}([.,' ]\d{3}){0,9}([.,]\d+)?")
+_NO_ANSWER = (-9999, -999, -99, -88, -77, -9, 77, 88, 98, 99, 999, 9999)
 MOST_STEPS = 13  # A scale from 0 to 10, and two codes such as 99 for "no answer".
 USUAL_STEPS = 7
 
@@ -25,16 +27,16 @@ class Kind(Enum):
     EMPTY = auto()
 
 
-def kind_of(column: Column, first: bool, may_label_rows: bool) -> Kind:
+def kind_of(column: Column, codings: Sequence[Coding], first: bool, may_label_rows: bool) -> Kind:
     if not column.levels:
         return Kind.EMPTY
-    if any(coding.covers(column) for coding in CODINGS):
+    if any(coding.covers(column) for coding in codings):
         return Kind.BINARY
     if column.words and all(map(NUMBER_IN_ANOTHER_STYLE.fullmatch, column.words)):
         return Kind.DIRTY
     if may_label_rows and _labels_rows(column, first):
         return Kind.ID
-    if column.levels <= MOST_STEPS and len(stray_levels(column)):
+    if column.levels <= MOST_STEPS and len(stray_levels(column, codings)):
         return Kind.STRAY
     if column.words:
         return Kind.DIRTY if 2 * column.counts[: len(column.numbers)].sum() > column.observed else Kind.TEXT
@@ -48,11 +50,16 @@ def scale_steps(column: Column) -> int:
     return int(np.isin(column.numbers, np.arange(-5, 11)).sum())
 
 
-def stray_levels(column: Column) -> np.ndarray:
-    """The levels that keep a nearly binary column from being binary. Any other column has none."""
-    signs = max(
-        (coding.signs(column) for coding in CODINGS), key=lambda signs: column.counts[signs != 0].sum()
+def nearest_signs(column: Column, codings: Sequence[Coding]) -> np.ndarray:
+    """Each level's spin, or 0, by the coding that knows most of the cells."""
+    return max(
+        (coding.signs(column) for coding in codings), key=lambda signs: column.counts[signs != 0].sum()
     )
+
+
+def stray_levels(column: Column, codings: Sequence[Coding]) -> np.ndarray:
+    """The levels that keep a nearly binary column from being binary. Any other column has none."""
+    signs = nearest_signs(column, codings)
     odd, both = np.flatnonzero(signs == 0), signs.min() < 0 < signs.max()
     share = column.counts[signs != 0].sum() / column.observed
     if column.words:  # F beside M is a sex, not "false" with strays.
@@ -62,6 +69,22 @@ def stray_levels(column: Column) -> np.ndarray:
     return odd if stray else odd[:0]
 
 
+def code_for_no_answer(column: Column) -> float | None:
+    """A value such as 99 or -999 that lies far outside all the others, if there is one."""
+    coded = np.isin(column.numbers, _NO_ANSWER)
+    others = column.numbers[~coded]
+    if len(others) < 3:
+        return None
+    reach = 2 * (others[-1] - others[0])
+    far = coded & ((column.numbers < others[0] - reach) | (column.numbers > others[-1] + reach))
+    return float(column.numbers[far][0]) if far.any() else None
+
+
+def is_key(column: Column) -> bool:
+    """Whether the column holds whole numbers, none of them twice, in too many rows for that to be chance."""
+    return column.whole and column.levels == len(column.codes) > MOST_STEPS
+
+
 def in_order(column: Column) -> bool:
     """Whether the column never falls, as a date or a batch number does not."""
     codes = column.codes[column.codes >= 0]
@@ -69,14 +92,14 @@ def in_order(column: Column) -> bool:
 
 
 def _labels_rows(column: Column, first: bool) -> bool:
-    """Whether no value repeats, and the column is text, unnamed, a count of rows or a sorted key."""
+    """Whether no value repeats, and the column is text, a count of rows or a sorted key."""
     if column.levels < len(column.codes) or column.levels < 3:
         return False
-    if (first and not column.name) or not len(column.numbers):
+    if not len(column.numbers):
         return True
     if column.words:
         return describes_samples(column.name)
-    if first and in_order(column) and (column.numbers == np.round(column.numbers)).all():
+    if first and in_order(column) and column.whole:
         return True
     steps = np.diff(column.numbers)
     evenly_spaced = column.levels > MOST_STEPS and np.allclose(steps, steps[0], atol=0)

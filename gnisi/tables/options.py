@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from lazygraph.support.errors import InputError
+from lazygraph.support.errors import InputError, check_share
 
 DEFAULT_QUANTILE = 0.25
 
@@ -43,8 +43,6 @@ class Options:
             raise InputError("give a quantile or a threshold, not both")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"the decimal mark is '.' or ','; got {self.decimal!r}")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise InputError(f"the separator is one character, such as ';'; got {self.separator!r}")
 
     @classmethod
     def of(cls, keywords: dict[str, Any]) -> Self:
@@ -65,11 +63,6 @@ def as_texts(value: Any) -> tuple[str, ...]:
         return ()
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return tuple(f"@{os.fspath(item)}" if isinstance(item, os.PathLike) else str(item) for item in items)
-
-
-def check_share(name: str, value: float) -> float:
-    _check_number(name, value, 0, 1, "a number between 0 and 1")
-    return value
 
 
 def _check_number(name: str, value: object, low: float, high: float, rule: str) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NoReturn
 
 import numpy as np
@@ -14,15 +15,18 @@ from gnisi.tables.kinds import (
     NUMBER_IN_ANOTHER_STYLE,
     USUAL_STEPS,
     Kind,
+    code_for_no_answer,
     in_order,
+    is_key,
     kind_of,
+    nearest_signs,
     scale_steps,
     stray_levels,
 )
 from gnisi.tables.options import Options
 from gnisi.tables.table import Table
 from lazygraph.support.errors import InputError
-from lazygraph.support.wording import counted, listed, shortened
+from lazygraph.support.wording import listed, shortened
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Aside:
 Role = Coding | Graded | Aside
 
 _NEVER_FITTED = {Kind.TEXT: "text", Kind.ID: "row labels", Kind.EMPTY: "no values"}
+_METADATA = "metadata (--columns '*' NAME fits one)"
 _SET_THE_CUT = "Set the cut with --threshold T (active above T) or --quantile Q"
 
 
@@ -47,46 +52,68 @@ def assign_roles(
     table: Table, columns: Sequence[Column], named: Sequence[bool], options: Options
 ) -> list[Role]:
     """Each column's role, judged beside the others. One that the user `named` is never taken for metadata."""
-    kinds = [kind_of(c, k == 0, not (named[k] or table.by_position)) for k, c in enumerate(columns)]
-    _refuse_second_header(table, columns)
-    judge = _Judge(table, options, list(zip(columns, kinds, strict=True)))
+    codings = _codings(columns, options)
+    # pandas and R write their row labels, repeated or not, under empty names.
+    unnamed = len(list(takewhile(lambda column: not column.name, columns)))
+    kinds = [
+        Kind.ID if k < unnamed else kind_of(c, codings, k == 0, not (named[k] or table.by_position))
+        for k, c in enumerate(columns)
+    ]
+    judge = _Judge(table, options, codings, list(zip(columns, kinds, strict=True)))
     return [judge.role(*each) for each in zip(columns, kinds, named, strict=True)]
+
+
+def _codings(columns: Sequence[Column], options: Options) -> list[Coding]:
+    """The usual codings, and any other pair of values, such as 0 and 255, that most variables have.
+
+    The most used come first: a column of 1s is active among 0/1 columns, and inactive among 1/2 columns.
+    """
+    voters = [
+        c
+        for c in columns
+        if c.levels > 1 and not describes_samples(c.name) and (len(c.numbers) or c.levels <= 3)
+    ]
+    codings = list(CODINGS)
+    for pair, count in Counter(tuple(c.keys) for c in voters if c.levels == 2).most_common(1):
+        if 2 * count > max(len(voters), 2) and _pair_is_coding(pair, options):
+            codings.append(Coding.of_pair(pair))
+    return sorted(codings, key=lambda coding: -sum(map(coding.covers, voters)))
 
 
 class _Judge:
     """What the table as a whole is like, which settles the columns that could be read in two ways."""
 
-    def __init__(self, table: Table, options: Options, columns: list[tuple[Column, Kind]]) -> None:
-        self.table, self.options = table, options
+    def __init__(
+        self, table: Table, options: Options, codings: list[Coding], columns: list[tuple[Column, Kind]]
+    ) -> None:
+        self.table, self.options, self.codings = table, options, codings
         voters = [(c, kind) for c, kind in columns if c.levels > 1 and not describes_samples(c.name)]
         binary, strays, scales, continuous = (
             [c for c, kind in voters if kind is wanted]
             for wanted in (Kind.BINARY, Kind.STRAY, Kind.SCALE, Kind.CONTINUOUS)
         )
         stepped = strays + scales
+        # Counts run from zero and peter out, each at a top of its own. The items of a scale share theirs.
+        tops = {
+            c.numbers[-1]
+            for c in stepped
+            if c.whole and not c.numbers[0] and c.counts[-1] <= 2 + c.observed / 50
+        }
+        self.of_counts = len(tops) > 2 and all(c.whole and c.numbers[0] >= 0 for c in stepped + continuous)
         # Even a few yes/no items are the subject of a table that also records several measurements.
         self.discrete = len(binary + stepped) >= max(2, len(continuous) / 3)
         self.of_scales = self.discrete and len(scales) > len(binary + strays)
         self.has_small_scales = any(map(scale_steps, scales))
         self.needs_cut = bool(strays) or self.has_small_scales or self.of_scales
         self.steps = {key for c in stepped for key in c.keys} if len(stepped) > len(binary) else set()
-        # A column of 1s is active among 0/1 columns, and inactive among 1/2 columns.
-        used = Counter(coding for c in binary for coding in CODINGS if coding.covers(c))
-        self.codings = sorted(CODINGS, key=lambda coding: -used[coding])
-        # Two values of any kind, such as 0 and 255, are a coding where every variable uses them.
-        pairs = {
-            tuple(c.keys) if c.levels == 2 else ()
-            for c, kind in voters
-            if c.levels == 2 or kind not in _NEVER_FITTED
-        }
-        if len(pairs) == 1 and (pair := pairs.pop()) and len(voters) > 1 and not binary:
-            self.codings += [Coding(pair[:1], pair[1:])] if _pair_is_coding(pair, options) else []
+        self.of_fractions = 2 * sum(not c.whole for c in continuous) > len(continuous)
+        self.first = columns[0][0] if columns else None
 
     def role(self, column: Column, kind: Kind, named: bool) -> Role:
         if kind in (Kind.EMPTY, Kind.ID) and not self.table.by_position:
             return Aside(_NEVER_FITTED[kind])
         if not named and describes_samples(column.name):
-            return Aside(_NEVER_FITTED.get(kind, "metadata"))
+            return Aside(_NEVER_FITTED.get(kind, _METADATA))
         # An item where everyone answered 1 or 2 is still on the same scale as its neighbours.
         on_scale = kind is Kind.BINARY and not column.words and set(column.keys) <= self.steps
         if on_scale and self.options.threshold is not None:
@@ -94,36 +121,52 @@ class _Judge:
         if coding := next((coding for coding in self.codings if coding.covers(column)), None):
             return coding
         if named and column.levels == 2 and _pair_is_coding(column.keys, self.options):
-            return Coding((column.keys[0],), (column.keys[1],))
+            return Coding.of_pair(column.keys)
         if kind is Kind.TEXT:
+            if column.levels <= USUAL_STEPS and {-1, 1} <= set(self.codings[0].signs(column).tolist()):
+                self._refuse_word(column, Kind.STRAY)  # The other items' two answers, and more.
             if named or self.table.by_position:
                 self._refuse(column, f"holds text ({listed(column.words, 3)}), which cannot be a spin")
             return Aside(_NEVER_FITTED[kind])
         if not named and self._is_metadata(column, kind):
             if not self.table.by_position:
-                return Aside("metadata")
+                return Aside(_METADATA)
             if not self.options.sets_cut:
                 self._refuse(column, f"is not binary, unlike the others. {_SET_THE_CUT}")
         if column.words:
             self._refuse_word(column, kind)
         if kind is not Kind.CONTINUOUS and not self.options.sets_cut:
             self._refuse_without_cut(column, kind)
+        if not (named or self.of_counts) and (code := code_for_no_answer(column)):
+            self._refuse(
+                column,
+                f"has {code:g}, far from its other values. Pass --missing={code:g} if that means no answer, "
+                "or name the column in --columns if it is a value",
+            )
         return Graded()
 
     def _is_metadata(self, column: Column, kind: Kind) -> bool:
+        if kind not in (Kind.CONTINUOUS, Kind.SCALE):
+            return False
+        if kind is Kind.SCALE and in_order(column) and not self.of_scales:
+            return True
+        if is_key(column) and self.of_fractions and not self.table.by_position:
+            consecutive = column.numbers[-1] - column.numbers[0] == column.levels - 1
+            if consecutive or column is self.first:
+                return True
+        if self.of_counts:  # The cut that the small counts need is meant for the large ones too.
+            return False
         if kind is Kind.CONTINUOUS:
             # A cut that no scale or stray value needs can only be meant for the continuous columns.
             return self.discrete and (self.needs_cut or not self.options.sets_cut)
-        if kind is not Kind.SCALE:
-            return False
         if self.of_scales:
             return self.has_small_scales and not scale_steps(column)
-        return in_order(column) or (
-            self.discrete and (column.levels > USUAL_STEPS or not scale_steps(column))
-        )
+        return self.discrete and (column.levels > USUAL_STEPS or not scale_steps(column))
 
     def _refuse_word(self, column: Column, kind: Kind) -> NoReturn:
-        odd = stray_levels(column) if kind is Kind.STRAY else np.arange(len(column.numbers), column.levels)
+        odd = np.arange(len(column.numbers), column.levels)
+        if kind is Kind.STRAY:
+            odd = np.flatnonzero(nearest_signs(column, self.codings) == 0)
         word, where = self._first_of(column, odd)
         if NUMBER_IN_ANOTHER_STYLE.fullmatch(word) and kind is Kind.DIRTY:
             fix = "Say which mark is the decimal one with --decimal, and save numbers without digit grouping"
@@ -136,7 +179,7 @@ class _Judge:
         values = listed(column.labels(), 13)
         if kind is Kind.SCALE:
             self._refuse(column, f"is a scale ({values}), so where to cut it is your choice. {_SET_THE_CUT}")
-        value, where = self._first_of(column, stray_levels(column))
+        value, where = self._first_of(column, stray_levels(column, self.codings))
         self._refuse(
             column,
             f"is not binary: it has {values}, with {value} first at {where}. {_SET_THE_CUT}, "
@@ -155,15 +198,3 @@ def _pair_is_coding(pair: Sequence[float | str], options: Options) -> bool:
     """Two words are, and two numbers are unless the user has set a cut. A number and a word are a typo."""
     words = sum(isinstance(key, str) for key in pair)
     return words == 2 or (words == 0 and not options.sets_cut)
-
-
-def _refuse_second_header(table: Table, columns: Sequence[Column]) -> None:
-    """Units or a second row of names put a word of their own at the top of every column of numbers."""
-    numeric = [column for column in columns if len(column.numbers)]
-    worded = [c for c in numeric if len(c.words) == 1 and c.codes[0] == c.levels - 1 and c.counts[-1] == 1]
-    if len(worded) > 1 and 2 * len(worded) > len(numeric):
-        raise InputError(
-            f"{table.source}, {table.locate(0)}: text ({listed((c.words[0] for c in worded), 3)}) stands "
-            f"above {counted(len(worded), 'column')} of numbers, like units or a second header. "
-            "Keep one row of names"
-        )

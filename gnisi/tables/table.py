@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from gnisi.tables.columns import Column, word_key
+from gnisi.tables.columns import Column
 from gnisi.tables.header import annotation_columns
 from gnisi.tables.options import Options
+from lazygraph.files.text import unguarded
 from lazygraph.support.errors import InputError
 
 MOST_CELLS = 250_000_000
 MOST_VARIABLES = 200_000  # To pick from. Far fewer can be fitted.
 
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-_GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@])")
 
 
 def _numbered(row: int) -> str:
@@ -59,7 +59,7 @@ class Table:
 def clean_names(names: Iterable[object]) -> list[str]:
     """Names as text, without padding, control characters, or the apostrophe that guards a formula in CSV."""
     texts = (unicodedata.normalize("NFC", _CONTROL.sub(" ", str(name)).strip()) for name in names)
-    return [_GUARDED_FORMULA.sub("", text) for text in texts]
+    return list(map(unguarded, texts))
 
 
 def default_names(count: int) -> list[str]:
@@ -115,16 +115,7 @@ def from_matrix(data: Any, source: str, options: Options, names: Iterable[str] |
 def from_frame(frame: Any, source: str, options: Options) -> Table:
     if options.variables_in_rows:
         return _from_frame_on_its_side(frame, source, options)
-    names = clean_names(frame.columns)
-    # pandas' name for the unnamed first column of a CSV file, which holds row labels.
-    labels = frozenset(k for k, name in enumerate(names[:1]) if word_key(name) == "unnamed: 0")
-    return Table(
-        source,
-        names,
-        len(frame),
-        lambda at: (frame.iloc[:, k] for k in at),
-        annotations=labels,
-    )
+    return Table(source, clean_names(frame.columns), len(frame), lambda at: (frame.iloc[:, k] for k in at))
 
 
 def _from_frame_on_its_side(frame: Any, source: str, options: Options) -> Table:

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from lazygraph.networks.simple import SimpleGraph
 
 OUTPUTS = ("report.html", "summary.json", "network.graphml", "network.dot")
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def add_network_options(parser: argparse.ArgumentParser) -> None:
     """Add FILE, --out, --effort and the options of `read_graph`."""
-    formats = "an edge list, an adjacency matrix, GML, GraphML, Pajek, Matrix Market or DOT; gzipped too"
+    formats = (
+        "an edge list, an adjacency matrix, GML, GraphML, Pajek, Matrix Market, DOT, GEXF or SIF; gzipped too"
+    )
     parser.add_argument("file", type=Path, metavar="FILE", help=formats)
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder for the outputs")
     parser.add_argument("--effort", type=float, default=1.0, help="run the chains this many times as long")
@@ -47,7 +48,6 @@ def analyse(args: argparse.Namespace, method: "Callable[[SimpleGraph], Result]",
 
     names = ("format", "header", "separator", "encoding", "direction", "weight", "min_weight")
     options = {name: getattr(args, name) for name in names}
-    options["separator"] = _SEPARATORS.get(args.separator, args.separator)
     graph = read_simple(args.file, **options)
     print(f"{args.file}: {describe(graph)}")
     print(*(f"  {note}" for note in graph.notes), sep="\n", flush=True)

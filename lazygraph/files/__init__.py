@@ -1,3 +1,3 @@
 """Reading networks from files, and writing them."""
 
-FORMATS = ("edges", "matrix", "gml", "graphml", "pajek", "mtx", "dot")
+FORMATS = ("edges", "matrix", "gml", "graphml", "pajek", "mtx", "dot", "gexf", "sif", "adjlist")

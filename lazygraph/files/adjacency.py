@@ -21,8 +21,9 @@ WIDEST_LIST = 4
 
 def is_matrix(rows: Rows, source: str, header: bool | None) -> bool:
     """Whether the rows are a matrix, even a broken one, rather than an edge list."""
-    above, beside = _margins(rows, header)
     width = _width(rows)
+    rows = rows.part(0, 2 * width + 5000)  # Enough to show that a long list is no square.
+    above, beside = _margins(rows, header)
     size = width - beside
     sample = [rows[k][beside:][:60] for k in range(above, min(len(rows), 60))]
     values = [number(cell) for row in sample for cell in row if cell.lower() not in MISSING]
@@ -97,7 +98,7 @@ def read_matrix(rows: Rows, source: str, header: bool | None) -> Listing:
 
 def _width(rows: Rows) -> int:
     """The commonest length of a row; the longer one in a tie, since a header may lack its corner."""
-    widths = Counter(record.count(JOINER) + 1 for record in rows.records[:60])
+    widths = Counter(rows.part(0, 60).widths().tolist())
     return max(widths, key=lambda width: (widths[width], width))
 
 
@@ -132,7 +133,10 @@ def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
         hollow = (
             width == 3 and numbered and all(number("".join(rows[k + 1][k : k + 1])) == 0 for k in range(3))
         )
-        header = bool(side) and (_wordy(top[1:] or top) or (numbered and width > 3) or hollow)
+        extra = (
+            len(side) == width == len(set(top)) > WIDEST_LIST
+        )  # One row more than a square, of distinct cells.
+        header = bool(side) and (_wordy(top[1:] or top) or (numbered and width > 3) or hollow or extra)
     return int(header), int(width > 1 and _wordy(_side(rows, header)))
 
 

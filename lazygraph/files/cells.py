@@ -3,6 +3,8 @@
 import math
 import re
 
+import numpy as np
+
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."])
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
@@ -23,6 +25,15 @@ def number(cell: str) -> float | None:
     except ValueError:
         return _TRUTH.get(cell.lower())
     return value if math.isfinite(value) and "_" not in text else None
+
+
+def plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """The cells' values in one pass, if all are finite numbers in the usual style."""
+    try:
+        values = np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() and "_" not in "".join(cells) else None
 
 
 def is_word(cell: str) -> bool:

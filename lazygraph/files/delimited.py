@@ -7,13 +7,15 @@ from dataclasses import replace
 from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
 from lazygraph.files.edge_list import read_edge_list, read_networkx_list
 from lazygraph.files.nodes import brief
-from lazygraph.files.text import JOINER, SEPARATORS, Rows, split_rows
+from lazygraph.files.text import JOINER, Rows, split_rows
 from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 
 # `#python` may be a name, so a sign starts a comment for certain only when no word is attached to it.
-_COMMENT = re.compile(r"^ *+(?:(?:[#%]++|//)(?:[ \t=*-].*)?|```\w*)$", re.M)
+_COMMENT = re.compile(r"\n *+(?:(?:[#%]++|//)(?:[ \t=*-].*)?|```\w*)$", re.M)
+_KONECT = re.compile(r"% ?(bip|sym|asym) ")
+_BRACKETED = re.compile(r"^ *[(\[](.*,.*)[)\]],? *$", re.M)
 _REMARK = re.compile(r'("[^"\n]*")|^#.*|(?<=\s)#(?!\w).*', re.M)
 _HASHTAGS = re.compile(r"^#\w[^\s,;|]*+([ \t,;|]++)#\w", re.M)
 _NETWORKX = re.compile(r"\s*\S+[ \t]\S+[ \t]\{('.*)?\}$", re.M)
@@ -23,14 +25,20 @@ def read_delimited(
     text: str, source: str, format: str | None, header: bool | None, separator: str | None
 ) -> Listing:
     """The network in `text`. An option that is None is found from the text."""
-    if separator is not None and (len(separator) != 1 or separator in '"\n\r\0'):
-        raise InputError(f"the separator must be one character, such as ';'; got {separator!r}")
-    if text.startswith("% bip "):  # KONECT's mark.
-        raise InputError(
-            f"{source} is bipartite, and numbers each side from 1: give the two sides distinct names"
-        )
+    if konect := _KONECT.match(text):
+        if konect[1] == "bip":
+            raise InputError(
+                f"{source} is bipartite, and numbers each side from 1: give the two sides distinct names"
+            )
+        separator = separator or " "  # Its rows mix spaces and tabs.
     # Names that differ only in how an accent or a space is stored are one name.
-    text = _COMMENT.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    if any(sign in text for sign in "#%/`"):
+        text = _COMMENT.sub("\n", "\n" + text)[1:]
+    if _BRACKETED.match(text) and _BRACKETED.fullmatch(
+        text.rstrip().rpartition("\n")[2]
+    ):  # As Python prints.
+        text = _BRACKETED.sub(lambda row: row[1].replace("'", '"'), text)
     if format != "matrix" and _NETWORKX.match(text):
         return read_networkx_list(text, source)
     rows = _without_empty_columns(_split(text, source, separator))
@@ -38,7 +46,7 @@ def read_delimited(
         kind, listing = "an adjacency matrix", read_matrix(rows, source, header)
     else:
         kind, listing = "an edge list", read_edge_list(rows, source, header)
-    notes = [f"Read as {kind}, separated by {SEPARATORS.get(rows.separator, repr(rows.separator))}."]
+    notes = [f"Read as {kind}, {rows.separated_by}."]
     if titles := [title for title in rows.titles if title not in listing.nodes]:
         notes.append(f"Skipped {counted(len(titles), 'line')} above the table, starting {brief(titles[0])}.")
     return replace(listing, notes=(*notes, *listing.notes))
@@ -46,9 +54,9 @@ def read_delimited(
 
 def _split(text: str, source: str, separator: str | None) -> Rows:
     """Between spaces, # starts a remark that runs to the end of the line, unless the names are hashtags."""
-    if tags := _HASHTAGS.search(text):
+    if tags := "#" in text and _HASHTAGS.search(text):
         separator = separator or tags[1].strip(" ")[:1] or " "
-        if separator == " ":
+        if separator in (" ", "space"):
             return replace(split_rows(re.sub(" +", "\t", text), source, "\t"), separator=" ")
     rows = split_rows(text, source, separator)
     if rows.separator == " " and "#" in text:

@@ -2,16 +2,16 @@
 
 import ast
 import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import compress, count
 
 import numpy as np
 
-from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number
-from lazygraph.files.header import end_columns, has_header
+from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number, plain_numbers
+from lazygraph.files.header import find_ends, shared_names
 from lazygraph.files.nodes import Entry, brief, mixed_listing
-from lazygraph.files.text import JOINER, Rows
+from lazygraph.files.text import JOINER, Rows, unguarded
 from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
@@ -19,7 +19,8 @@ from lazygraph.support.wording import counted
 MOST_COLUMNS = 200
 WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "frequency", "freq", "n")
 
-_REAL = re.compile(r"\d+(\.\d+(e\+\d\d)?)?")
+_REAL = re.compile(r"\d+(\.\d+)?(e\+\d\d)?")
+_CYTOSCAPE_EDGE = re.compile(r"(.{1,500}?) \([^()]*\) (.+)")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class _Table:
     sources: list[str]
     targets: list[str]
     others: dict[str, list[str]]
-    lines: list[int]
+    lines: Sequence[int]
     source: str
 
     def error(self, row: int, problem: str) -> InputError:
@@ -40,27 +41,27 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     """The network listed in `rows`. A row with one name declares a node that has no edge."""
     notes: list[str] = []
     columns, lines = _columns(rows, source), rows.lines
-    top = [column[0] for column in columns]
-    if (
-        len(rows) > 1
-        and len(rows[0]) == len(top) - 1 > 1
-        and columns[0][1:3] == ["1", "2"]
-        and is_word(top[0])
-    ):
-        top = ["", *top[:-1]]  # R numbers its rows, and writes no corner above the numbers.
-    if header is None:
-        header = has_header(top, [column[1:] for column in columns], f"{source}, line {lines[0]}", notes)
+    top, body = [column[0] for column in columns], [column[1:] for column in columns]
+    if len(rows[0]) == len(top) - 1 > 1 and is_word(top[0]) and _has_row_numbers(body):
+        top = ["", *top[:-1]]  # R writes no corner above them.
+    if {"interaction", "shared interaction", "shared name"} <= set(top):
+        # Cytoscape's edge table has the ends only in an edge's name: `a (binds) b`.
+        found = [_CYTOSCAPE_EDGE.fullmatch(name) for name in body[top.index("shared name")]]
+        ends = [[match[k] if match else "" for match in found] for k in (1, 2)]
+        top, body = ["source", "target", *top], ends + body
+    header, (i, j) = find_ends(top, body, header, f"{source}, line {lines[0]}", notes)
     if header:
-        i, j = end_columns(top)
-        if "weight" in (top[i].lower(), top[j].lower()):
-            raise InputError(f"{source}, line {lines[0]}: name the columns of the two ends source and target")
         notes.append(f"Line {lines[0]} is a header: edges run from {brief(top[i])} to {brief(top[j])}.")
-        kept = [record != rows.records[0] for record in rows.records]  # Joined files repeat their header.
-        columns, lines = [list(compress(column, kept)) for column in columns], list(compress(lines, kept))
+        columns, lines = body, lines[1:]
+        if rows.records.count(rows.records[0]) > 1:  # Joined files repeat their header.
+            kept = [record != rows.records[0] for record in rows.records[1:]]
+            columns, lines = [list(compress(column, kept)) for column in body], list(compress(lines, kept))
     else:
-        i, j, top = 0, 1, [""] * len(top)
-        if len(top) > 2 and mostly_numbers(columns[2]) and any(map(number, columns[2])):
-            top[2] = "weight"
+        top = [""] * len(top)
+        if j > 1:
+            notes.append(f"Edges run from column {i + 1} to column {j + 1}, which have names in common.")
+        if len(top) > j + 1 and mostly_numbers(columns[j + 1]) and any(map(number, columns[j + 1])):
+            top[j + 1] = "weight"
     others: dict[str, list[str]] = {}
     for k, name in enumerate(top):
         if k not in (i, j) and (name or k) and any(columns[k]):
@@ -78,10 +79,8 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     edge = _edge_rows(table, nodes, pairs, notes)
     numeric = [name for name, cells in others.items() if name.casefold() == "weight" or mostly_numbers(cells)]
     weight = next((name for known in WEIGHTS for name in numeric if name.casefold() == known), "weight")
-    interval = {"lower", "upper"} if {"coupling", "lower", "upper"} <= others.keys() else set()
-    edge_data = {name: _values(table, name, name == weight or name in interval)[edge] for name in others}
-    listing = Listing(nodes, pairs[edge], True, (), edge_data, tuple(notes), weight)
-    return _clear_pairs(listing) if interval else listing
+    edge_data = {name: _values(table, name, name == weight)[edge] for name in others}
+    return Listing(nodes, pairs[edge], True, (), edge_data, tuple(notes), weight)
 
 
 def read_networkx_list(text: str, source: str) -> Listing:
@@ -105,9 +104,11 @@ def read_networkx_list(text: str, source: str) -> Listing:
 
 def _columns(rows: Rows, source: str) -> list[list[str]]:
     """At least two columns, with short rows filled out. A row that is longer than is usual is an error."""
-    widths = np.array([record.count(JOINER) + 1 for record in rows.records])
-    usual = Counter(widths[widths > 1].tolist()).most_common(1)
-    width = max(usual[0][0] if usual else 2, int(widths[0]) if rows.separator != " " else 0)
+    widths = rows.widths()
+    found, counts = np.unique(widths[widths > 1], return_counts=True)
+    width = max(
+        int(found[counts.argmax()]) if len(found) else 2, int(widths[0]) if rows.separator != " " else 0
+    )
     if width == 2 and any(number(rows[k][2]) is not None for k in np.flatnonzero(widths == 3).tolist()):
         width = 3  # Only some edges have a weight.
     if width > MOST_COLUMNS or width * len(rows) > 10 * widths.sum() + 10**6:
@@ -119,11 +120,24 @@ def _columns(rows: Rows, source: str) -> list[list[str]]:
         if any(cells[width:]):
             raise InputError(
                 f"{source}, line {rows.lines[k]}: there are {len(cells)} cells, where other rows have "
-                f"{width}. A row is one edge; put quotes around a name that holds the separator"
+                f"{width}. A row is one edge; put quotes around a name that holds the separator. "
+                "If a row is a node and all its neighbours, pass --format adjlist"
             )
         records[k] = JOINER.join((cells + [""] * width)[:width])
-    flat = JOINER.join(records).split(JOINER)
-    return [list(map(str.strip, flat[k::width])) for k in range(width)]
+    text = JOINER.join(records)
+    flat = text.split(JOINER)
+    if text.split(maxsplit=1) != [text]:
+        flat = list(map(str.strip, flat))
+    return [flat[k::width] for k in range(width)]
+
+
+def _has_row_numbers(body: list[list[str]]) -> bool:
+    """Whether the first column counts the rows, or some of them, and leaves two columns that can be ends."""
+    first = body[0]
+    if not all(map(str.isdecimal, first)) or len(set(first)) < len(first):
+        return False
+    counts = first == [str(k + 1) for k in range(len(first))] and "." not in "".join(body[2])
+    return len(first) > 1 and (counts or shared_names(body, (1, 2))[1] > shared_names(body, (0, 1))[1])
 
 
 def _check_third_words(table: _Table) -> None:
@@ -140,22 +154,27 @@ def _check_third_words(table: _Table) -> None:
 
 def _number_nodes(table: _Table, lone: list[str], notes: list[str]) -> tuple[list[str], np.ndarray]:
     """The names in order of appearance, and each row's ends as positions among them: -1 for an empty cell."""
-    ends = list(chain.from_iterable(zip(table.sources, table.targets, strict=True)))
-    spelling = {name: name for name in dict.fromkeys(chain(lone, ends)) if name}
-    # numpy writes node numbers with a decimal point, and so does pandas in a column that has a gap.
-    pointed = [name for name in spelling if "." in name]
+    ends = lone + [""] * (2 * len(table.sources))
+    ends[len(lone) :: 2], ends[len(lone) + 1 :: 2] = table.sources, table.targets
+    # One pass gives each cell the place where its text first stands.
+    first: dict[str, int] = {}
+    places = np.fromiter(map(first.setdefault, ends, count()), np.int64, len(ends))
+    spelling = {name: unguarded(name) for name in first if name}
+    # numpy writes node numbers with a decimal point, pandas too in a column that has a gap, and R as 1e+05.
+    pointed = [name for name in spelling if "." in name or "e+" in name]
     if pointed and all(
         _REAL.fullmatch(name) and float(name) % 1 == 0 and float(name) < 2**53 for name in spelling
     ):
         spelling |= {name: str(int(float(name))) for name in pointed}
-        notes.append("Node numbers written with a decimal point, such as 2.0, are read as whole numbers.")
+        notes.append("Node numbers written like 2.0 or 1e+05 are read as whole numbers.")
     index = {name: k for k, name in enumerate(dict.fromkeys(spelling.values()))}
     if alike := len(index) - len({name.casefold().rstrip(".") for name in index}):
         notes.append(
             f"Kept {counted(alike, 'name')} apart from another that differs only in case or a full stop."
         )
-    position = {name: index[spelled] for name, spelled in spelling.items()} | {"": -1}
-    return list(index), np.fromiter(map(position.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
+    position = np.empty(len(ends), np.int64)
+    position[list(first.values())] = [index[spelling[name]] if name else -1 for name in first]
+    return list(index), position[places[len(lone) :]].reshape(-1, 2)
 
 
 def _edge_rows(table: _Table, nodes: list[str], pairs: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -163,6 +182,8 @@ def _edge_rows(table: _Table, nodes: list[str], pairs: np.ndarray, notes: list[s
     edge: np.ndarray = pairs.min(axis=1) >= 0
     if edge.all():
         return edge
+    if not edge.any() and len(nodes) > 1 and all(re.fullmatch(r"\w+(->|--?|:)\w+", node) for node in nodes):
+        raise table.error(0, f"{brief(nodes[0])} looks like an edge: give its --separator")
     linked = {nodes[k] for k in np.unique(pairs[edge])}
     alone = {int(k): nodes[pairs[k].max()] if pairs[k].max() >= 0 else "" for k in np.flatnonzero(~edge)}
     declared = set(alone.values())
@@ -184,6 +205,8 @@ def _edge_rows(table: _Table, nodes: list[str], pairs: np.ndarray, notes: list[s
 def _values(table: _Table, name: str, numeric: bool) -> np.ndarray:
     """A column as numbers if it has nothing else, and otherwise as text. None marks a gap."""
     cells = table.others[name]
+    if (plain := plain_numbers(cells)) is not None:
+        return plain
     values = {cell: number(cell) for cell in dict.fromkeys(cells)}
     word = next((cell for cell, value in values.items() if value is None and is_word(cell)), None)
     if word is None:
@@ -191,15 +214,3 @@ def _values(table: _Table, name: str, numeric: bool) -> np.ndarray:
     if numeric:
         raise table.error(cells.index(word), f"the {name} {brief(word)} is not a number")
     return np.array([cell or None for cell in cells], object)
-
-
-def _clear_pairs(listing: Listing) -> Listing:
-    """gnisi's edges.csv has a row for every pair. Its edges are the pairs whose coupling has a clear sign."""
-    lower, upper = (listing.edge_data[name].astype(float) for name in ("lower", "upper"))
-    clear = (lower > 0) | (upper < 0)
-    note = (
-        f"Of {len(clear):,} listed pairs, the edges are those whose coupling's interval excludes zero. "
-        "gnisi's network.graphml holds its own selection."
-    )
-    edge_data = {name: values[clear] for name, values in listing.edge_data.items()}
-    return Listing(listing.nodes, listing.pairs[clear], False, (), edge_data, (*listing.notes, note))

@@ -8,17 +8,50 @@ from lazygraph.files.cells import is_word, number
 from lazygraph.files.nodes import brief
 from lazygraph.support.errors import InputError
 
-_SOURCES = "source from src tail origin sender start pre parent ego citing follower regulator"
-_TARGETS = "target to dst dest destination head receiver recipient end post child alter cited followee"
+Ends = tuple[int, int]
+
+_SOURCES = "source from src tail origin sender start pre parent ego citing follower regulator bait subject"
+_TARGETS = (
+    "target to dst dest destination head receiver recipient end post child alter cited followee prey object"
+)
+# What a column of nodes is called, and a node is not.
+_ROLES = (
+    "actor|author|character|city|coauthor|country|friend|gene|id|item|left|name|neighbou?r|neuron|node|partner"
+    "|person|protein|right|species|tf|user|vertex|who|whom|word"
+)
+_ROLE = re.compile("|".join([_ROLES, *_SOURCES.split(), *_TARGETS.split()]))
 _PAIRS = ({"i", "j"}, {"u", "v"}, {"row", "col"}, {"row", "column"})
 _NUMBERED = re.compile(r"(.*[^\W\d_])(?:[ _.-]?[12]|[ _.-][ABabXYxyijuv]|(?<=[a-z]{2})[AB])")
+_ROW_NUMBERS = re.compile(r"|#|index|row|unnamed: 0|edge.?id", re.IGNORECASE)
+_PHRASE = re.compile(r"[^\W\d]{2,}([ .][^\W\d]+)*")
 _LONGEST, _MOST = 60, 50  # How much of a name, and how many names, are looked at.
+_ROWS_JUDGED = 5000
 
 
-def titled_ends(row: list[str]) -> tuple[int, int] | None:
+def find_ends(
+    top: list[str], body: list[list[str]], header: bool | None, place: str, notes: list[str]
+) -> tuple[bool, Ends]:
+    """Whether the row `top` names the columns in `body`, and the columns of the sources and the targets."""
+    first = int(len(top) > 2 and _ROW_NUMBERS.fullmatch(top[0]) is not None and header is not False)
+    usual = (first, first + 1)
+    ends, certain = _ends_by_cells(body, usual)
+    if header is None:
+        header = (first and not top[0]) or _has_header(top, body, ends, place, notes)
+    if header and (named := [found for found in (titled_ends(top), _paired_ends(top)) if found]):
+        return True, min(named)
+    if header and [top[k].lower() for k in usual] == ["id", "label"]:
+        raise InputError(f"{place}: this is a table of nodes: give the table of edges")
+    if not certain or "weight" in (top[k].lower() for k in ends if header):
+        raise InputError(
+            f"{place}: it is unclear where the two ends of an edge are: name the columns, in a header with "
+            "source and target"
+        )
+    return bool(header), ends
+
+
+def titled_ends(row: list[str]) -> Ends | None:
     """The columns that `row` calls source and target, or from and to, and so on, if it does."""
-    spaced = [re.sub("(?<=[a-z])(?=[A-Z])", " ", cell[:_LONGEST]) for cell in row[:_MOST]]
-    words = [re.findall("[a-z]+", cell.lower()) for cell in spaced]
+    words = list(map(_words, row[:_MOST]))
     ends = []
     for names in (_SOURCES.split(), _TARGETS.split()):
         # The best-known name wins, and then the barest: source before source_id, and that before start.
@@ -27,7 +60,17 @@ def titled_ends(row: list[str]) -> tuple[int, int] | None:
     return (ends[0], ends[1]) if len(set(ends)) == 2 else None
 
 
-def paired_ends(row: list[str]) -> tuple[int, int] | None:
+def shared_names(body: list[list[str]], ends: Ends) -> tuple[set[str], float]:
+    """The names that two columns have in common, and their share of all names in either."""
+    a, b = (set(body[k][:_ROWS_JUDGED]) - {""} for k in ends)
+    return a & b, len(a & b) / max(len(a | b), 1)
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", cell[:_LONGEST]).lower())
+
+
+def _paired_ends(row: list[str]) -> Ends | None:
     """The first columns named like gene1 and gene2, or u and v. Nodes may have such names too."""
     for (i, a), (j, b) in combinations(enumerate(row[:_MOST]), 2):
         first, second = _NUMBERED.fullmatch(a[:_LONGEST]), _NUMBERED.fullmatch(b[:_LONGEST])
@@ -36,39 +79,67 @@ def paired_ends(row: list[str]) -> tuple[int, int] | None:
     return None
 
 
-def end_columns(header: list[str]) -> tuple[int, int]:
-    """The columns of the sources and the targets: by name, or the first two after any row numbers."""
-    found = [ends for ends in (titled_ends(header), paired_ends(header)) if ends]
-    return min(found) if found else (1, 2) if not header[0] and len(header) > 2 else (0, 1)
+def _ends_by_cells(body: list[list[str]], usual: Ends) -> tuple[Ends, bool]:
+    """The `usual` columns, unless they share no name and one shares many with the next column.
+
+    The flag says if that is certain. It is, where the names are words and the column passed over holds a
+    number or a relation: `7 a b`, or `a binds b`. Numbers may be the weights of a two-mode network.
+    """
+    i, j = usual
+    if len(body) > j + 1 and not shared_names(body, usual)[0]:
+        for ends, other in (((i, j + 1), body[j]), ((j, j + 1), body[i])):
+            names, share = shared_names(body, ends)
+            words = any(map(is_word, names))
+            if share >= 0.2 and len(names) >= (1 if words else 5):
+                cells = set(other[:_ROWS_JUDGED])
+                relation = ends[0] == i and 2 * len(cells) <= max(len(names), 2)
+                return ends, words and (relation or not any(map(is_word, cells)))
+    return usual, True
 
 
-def has_header(top: list[str], body: list[list[str]], place: str, notes: list[str]) -> bool:
-    """Whether the row `top` names the columns in `body`. A doubt goes into `notes`, or is raised if grave."""
-    if len(top) > 2 and not top[0]:  # pandas and R put their row numbers under an empty corner.
+def _has_header(top: list[str], body: list[list[str]], ends: Ends, place: str, notes: list[str]) -> bool:
+    """A doubt goes into `notes`, or is raised if it is grave."""
+    (a, b), (sources, targets) = (top[k] for k in ends), (body[k] for k in ends)
+    if (a.lower(), b.lower()) in (("source", "target"), ("from", "to")):
         return True
-    pairs = [pair for pair in zip(body[0], body[1], strict=True) if pair != (top[0], top[1]) and all(pair)]
-    uses = Counter(name for pair in pairs for name in pair)
-    if uses[top[0]] or uses[top[1]]:  # A header's names are no nodes, unless it is unmistakable.
-        return [cell.lower() for cell in top[:2]] in (["source", "target"], ["from", "to"])
+    ask = "Say if this is a header, with --header or --no-header (header= in Python)"
+    if a.isdecimal() and b in ("", str(len(sources))) and (not b or b not in sources + targets):
+        nodes = len({*sources, *targets} - {""})
+        if a == str(nodes) or (b and (number(a) or 0) > nodes):
+            raise InputError(f"{place}: this may be the count of the nodes{' and edges' * bool(b)}. {ask}")
+    # A header's names are no nodes. Joined files repeat their header, which is no use of its names.
+    if any(
+        pair != (a, b) and all(pair) and (a in pair or b in pair)
+        for pair in zip(sources, targets, strict=True)
+    ):
+        return False
     if titled_ends(top) or any(map(_heads_numbers, top, body)):
         return True
-    if not pairs or not top[1]:
+    pairs = [pair for pair in zip(sources, targets, strict=True) if pair != (a, b) and all(pair)]
+    uses = Counter(name for pair in pairs for name in pair)
+    if not pairs or not b:
         return False
-    if top[:2] == ["0", "1"] and all(map(is_word, uses)):  # pandas numbers the columns that have no name.
-        return True
-    if ends := paired_ends(top):
-        stem = top[ends[0]][:-1]  # n1 and n2 are nodes if there is an n3.
+    if (a, b) == ("0", "1"):  # pandas numbers the columns that have no name.
+        return all(map(is_word, uses))
+    if paired := _paired_ends(top):
+        stem = top[paired[0]][:-1]  # n1 and n2 are nodes if there is an n3.
         return not any(stem in (name[:-1], name.rstrip("0123456789")) and name not in top for name in uses)
-    doubt = f"{brief(top[0])} and {brief(top[1])} occur nowhere else"
-    lone_pairs = 1 + sum(uses[a] == uses[b] == 1 for a, b in pairs)
-    sizes = top[1] == str(len(pairs)) and (number(top[0]) or 0) >= len(uses)  # The counts of nodes and edges?
-    if sizes or (is_word(top[0]) and 20 * lone_pairs <= len(pairs)):
-        raise InputError(
-            f"{place}: {doubt}. Say if this is a header, with --header or --no-header (header= in Python)"
-        )
-    if is_word(top[0]):
-        notes.append(f"The first row is read as an edge, though {doubt}: pass --header if it is a header.")
+    if len(a) == len(b) == 1 and (a + b).isalpha():
+        return all(len(name) > 1 for name in uses)
+    if not (_PHRASE.fullmatch(a[:_LONGEST]) and _PHRASE.fullmatch(b[:_LONGEST])):
+        return False
+    if any(map(_is_role, (a, b))) and not any(map(_is_role, list(uses)[:_ROWS_JUDGED])):
+        return True
+    # Only a pair that nothing else touches is left. That is rare, unless the list has others like it.
+    doubt = f"{brief(a)} and {brief(b)} occur nowhere else"
+    if 20 * sum(uses[u] == uses[v] == 1 for u, v in pairs) < len(pairs):
+        raise InputError(f"{place}: {doubt}. {ask}")
+    notes.append(f"The first row is read as an edge, though {doubt}: pass --header if it is a header.")
     return False
+
+
+def _is_role(cell: str) -> bool:
+    return _PHRASE.fullmatch(cell[:_LONGEST]) is not None and all(map(_ROLE.fullmatch, _words(cell) or [""]))
 
 
 def _heads_numbers(cell: str, column: list[str]) -> bool:

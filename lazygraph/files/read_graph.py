@@ -1,6 +1,7 @@
 """A network file in any usual format, read as a simple graph."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal
 
 import networkx as nx
@@ -8,10 +9,13 @@ import networkx as nx
 from lazygraph.files import FORMATS
 from lazygraph.files.delimited import read_delimited
 from lazygraph.files.dot import read_dot
+from lazygraph.files.gexf import read_gexf
 from lazygraph.files.gml import read_gml
 from lazygraph.files.graphml import read_graphml
 from lazygraph.files.matrix_market import read_matrix_market
+from lazygraph.files.neighbours import read_adjacency_list, read_sif
 from lazygraph.files.nodes import check_size
+from lazygraph.files.pair_table import lists_every_pair, selected_pairs
 from lazygraph.files.pajek import read_pajek
 from lazygraph.files.text import format_suffix, read_bytes, read_text
 from lazygraph.networks.simple import Direction, Listing, SimpleGraph, simplify
@@ -26,16 +30,12 @@ _READERS = {
     "pajek": read_pajek,
     "mtx": read_matrix_market,
     "dot": read_dot,
+    "gexf": read_gexf,
+    "sif": read_sif,
+    "adjlist": read_adjacency_list,
 }
-_SUFFIXES = {
-    ".gml": "gml",
-    ".graphml": "graphml",
-    ".paj": "pajek",
-    ".mtx": "mtx",
-    ".dot": "dot",
-    ".gv": "dot",
-}
-_FOREIGN = ".adjlist .gexf .gt .json .mat .npy .npz .ods .parquet .pickle .pkl .rds .sif .xls .xlsx .zip"
+_SUFFIXES = {f".{name}": name for name in _READERS} | {".paj": "pajek", ".gv": "dot"}
+_FOREIGN = ".dl .gdf .gr .gt .json .lgl .mat .npy .npz .ods .parquet .pickle .pkl .rds .tgf .xls .xlsx .zip"
 # How each format begins. DOT comes before GML, because `graph [` is also a statement in DOT.
 _OPENINGS = {
     "mtx": r"\A\s*%+MatrixMarket",
@@ -57,15 +57,16 @@ def read_graph(
     weight: str | Literal[False] | None = None,
     min_weight: float | None = None,
 ) -> nx.Graph:
-    """Read an edge list, an adjacency matrix, GML, GraphML, Pajek, Matrix Market or DOT as a simple graph.
+    """Read an edge list, an adjacency matrix, GML, GraphML, Pajek, Matrix Market, DOT and more.
 
-    Isolated nodes and attributes are kept. `graph.graph["notes"]` says what was dropped or merged, and
-    `graph.graph` also holds the counts.
+    The graph is simple, and keeps isolated nodes and attributes. `graph.graph["notes"]` says what was dropped
+    or merged, and `graph.graph` also holds the counts.
 
-    `format` ("edges", "matrix", "gml", "graphml", "pajek", "mtx" or "dot"), `header` and `separator` are
-    found from the file unless given; `encoding` is UTF-8 unless given. A directed pair is an edge if it is
-    listed in `direction` "either" way, or only if it is "mutual". An entry is dropped if its `weight` (the
-    name of a column or attribute, or False to ignore weights) is zero, or less in size than `min_weight`.
+    `format` ("edges", "matrix", "gml", "graphml", "pajek", "mtx", "dot", "gexf", "sif" or "adjlist"),
+    `header` and `separator` are found from the file unless given; `encoding` is UTF-8 unless given. A
+    directed pair is an edge if it is listed in `direction` "either" way, or only if it is "mutual". An entry
+    is dropped if its `weight` (the name of a column or attribute, or False to ignore weights) is zero, or
+    less in size than `min_weight`.
 
     >>> import pathlib, tempfile, lazygraph as lg
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +90,8 @@ def read_simple(
 ) -> SimpleGraph:
     """`read_graph` without building a networkx graph. `edges` are the options of `simplify`."""
     try:
-        return simplify(_read(path, format, header, separator, encoding), **edges)
+        listing = _read(path, format, header, separator, encoding, edges.get("min_weight") is None)
+        return simplify(listing, **edges)
     except InputError as error:
         if str(path) in str(error):
             raise
@@ -97,9 +99,14 @@ def read_simple(
 
 
 def _read(
-    path: PathLike, format: str | None, header: bool | None, separator: str | None, encoding: str | None
+    path: PathLike,
+    format: str | None,
+    header: bool | None,
+    separator: str | None,
+    encoding: str | None,
+    select: bool,
 ) -> Listing:
-    """The nodes and entries of a file, as it lists them."""
+    """The nodes and entries of a file, as it lists them. `select` takes the edges among gnisi's pairs."""
     suffix = format_suffix(path)
     if format is not None and format not in FORMATS:
         raise InputError(f"format must be one of {', '.join(FORMATS)}; got {format!r}")
@@ -118,5 +125,7 @@ def _read(
             listing = _READERS[format](text, str(path))
         else:
             listing = read_delimited(text, str(path), format, header, separator)
+            if select and lists_every_pair(listing):
+                listing = selected_pairs(listing, Path(path))
     check_size(len(listing.nodes), str(path))
     return listing

@@ -6,10 +6,11 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, compress, islice, repeat, takewhile
 from pathlib import Path
 
+import numpy as np
 import webencodings
 
 from lazygraph.support.errors import InputError
@@ -23,11 +24,13 @@ LONGEST_LINE = 2**24
 JOINER = "\0"
 # In order of preference: a file with semicolons may also have a decimal comma in every cell.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_SPELT = {"tab": "\t", "\\t": "\t", "space": " "}  # As a command line can give them.
 
 _HEAD = 60  # Rows from which the separator, the width and the titles are judged.
-_FILLED = re.compile(r"[^\s\x00]")
+_BLANK = JOINER + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FORMULA = re.compile(r"[=+\-@\t\r]")
+_GUARD = re.compile(r"'[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
@@ -97,7 +100,7 @@ class Rows:
     """
 
     records: list[str]
-    lines: list[int]
+    lines: Sequence[int]
     titles: tuple[str, ...] = ()
     separator: str = ""
 
@@ -110,10 +113,16 @@ class Rows:
     def __iter__(self) -> Iterator[list[str]]:
         return map(_cells, self.records)
 
+    def widths(self) -> np.ndarray:
+        """How many cells each row has."""
+        return np.fromiter(map(str.count, self.records, repeat(JOINER)), int, len(self)) + 1
 
-def read_rows(path: PathLike, encoding: str | None = None, separator: str | None = None) -> Rows:
-    """Read a file of separated values. See `split_rows`."""
-    return split_rows(read_text(path, encoding), str(path), separator)
+    def part(self, start: int, stop: int | None = None) -> "Rows":
+        return replace(self, records=self.records[start:stop], lines=self.lines[start:stop])
+
+    @property
+    def separated_by(self) -> str:
+        return f"separated by {SEPARATORS.get(self.separator, repr(self.separator))}"
 
 
 def split_rows(text: str, source: str, separator: str | None = None) -> Rows:
@@ -125,7 +134,10 @@ def split_rows(text: str, source: str, separator: str | None = None) -> Rows:
     >>> rows.titles, list(rows), rows.lines
     (('Survey of 2020',), [['name', 'score'], ['a;b', '1,5']], [3, 4])
     """
-    lines = text.split("\n", MOST_LINES)
+    separator = separator and _SPELT.get(separator, separator)
+    if separator is not None and (len(separator) != 1 or separator in '"\n\r\0'):
+        raise InputError(f"the separator is one character such as ';', or tab, or space; got {separator!r}")
+    lines = text.rstrip("\n").split("\n", MOST_LINES)
     if len(lines) > MOST_LINES:
         raise InputError(f"{source} has more than {MOST_LINES:,} lines, the limit: save a part of it")
     if max(map(len, lines)) > LONGEST_LINE:
@@ -133,16 +145,17 @@ def split_rows(text: str, source: str, separator: str | None = None) -> Rows:
     if declared := re.fullmatch(r'"?sep=([^"])"?\s*', lines[0]):  # Excel's way to name the separator.
         separator, lines[0] = separator or declared[1], ""
     separator = separator or _find_separator(lines)
-    return gather_rows(_records(lines, separator, source), source, separator)
+    if '"' in text:
+        numbers, records = zip(*_records(lines, separator, source), strict=True)
+        return gather_rows(list(records), numbers, source, separator)
+    return gather_rows(_unquoted(lines, separator), range(1, len(lines) + 1), source, separator)
 
 
-def gather_rows(numbered: Iterable[tuple[int, str]], source: str, separator: str = "") -> Rows:
-    """Make `Rows` from (line number, cells joined by JOINER), dropping blank rows and titles."""
-    lines, records = [], []
-    for line, record in numbered:
-        if _FILLED.search(record):
-            lines.append(line)
-            records.append(record)
+def gather_rows(records: list[str], lines: Sequence[int], source: str, separator: str = "") -> Rows:
+    """Make `Rows` from each line's cells, joined by JOINER, dropping blank rows and titles."""
+    if not all(map(str.lstrip, records, repeat(_BLANK))):
+        filled = list(map(bool, map(str.lstrip, records, repeat(_BLANK))))
+        records, lines = list(compress(records, filled)), list(compress(lines, filled))
     if not records:
         raise InputError(f"{source} is empty: it has no filled cell")
     count = _count_titles(records[:_HEAD], lines, separator)
@@ -171,6 +184,18 @@ def as_text(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell.lstrip(" \n")) and not _NUMBER.fullmatch(cell) else cell
 
 
+def unguarded(cell: str) -> str:
+    """`cell` without the apostrophe that `as_text` puts before a formula."""
+    return cell[1:] if _GUARD.match(cell) else cell
+
+
+def _unquoted(lines: Iterable[str], separator: str) -> list[str]:
+    """The joined cells of lines that hold no quotation mark."""
+    if separator == " ":
+        return list(map(JOINER.join, map(str.split, lines)))
+    return list(map(str.replace, lines, repeat(separator), repeat(JOINER)))
+
+
 def _cells(record: str) -> list[str]:
     return [cell.strip() for cell in record.split(JOINER)]
 
@@ -180,7 +205,7 @@ def _records(lines: Iterable[str], separator: str, source: str) -> Iterator[tupl
     numbered = enumerate(lines, 1)
 
     def plain(text: str) -> str:
-        return JOINER.join(text.split()) if separator == " " else text.replace(separator, JOINER)
+        return _unquoted([text], separator)[0]
 
     def continuation() -> Iterator[str]:
         yield from (" " + line for _, line in numbered)  # A line break inside a cell becomes a space.
@@ -220,7 +245,7 @@ def _find_separator(lines: list[str]) -> str:
     return best
 
 
-def _count_titles(head: list[str], lines: list[int], separator: str) -> int:
+def _count_titles(head: list[str], lines: Sequence[int], separator: str) -> int:
     """How many leading rows are titles, comments or export details, and so no part of the table."""
     extents = [record.rstrip(JOINER + " \t").count(JOINER) + 1 for record in head]
     body = extents[len(extents) // 2 :]

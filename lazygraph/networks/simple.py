@@ -5,6 +5,7 @@ import numbers
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 import networkx as nx
@@ -61,11 +62,19 @@ class SimpleGraph:
         """The same graph in the same node order. Its `.graph` holds the treatment's counts and the notes."""
         graph = nx.Graph(**asdict(self.treatment), notes="\n".join(self.notes))
         graph.add_nodes_from(zip(self.nodes, self.node_data, strict=True) if self.node_data else self.nodes)
-        columns = {name: values.tolist() for name, values in self.edge_data.items()}
-        graph.add_edges_from(
-            (self.nodes[i], self.nodes[j], {key: x[k] for key, x in columns.items() if x[k] is not None})
-            for k, (i, j) in enumerate(self.edges.tolist())
-        )
+        data: list[dict[str, Any]] = [{} for _ in range(len(self.edges))]
+        for name, values in self.edge_data.items():
+            for attributes, value in zip(data, values.tolist(), strict=True):
+                if value is not None:
+                    attributes[name] = value
+        # networkx keeps a dict of neighbours for each node, and one dict of attributes for both ends of an
+        # edge. Filling those a node at a time takes a third as long as `add_edges_from`.
+        ends = self.edges.ravel()
+        order = np.argsort(ends * len(ends) + np.arange(len(ends)))
+        neighbours = np.fromiter(self.nodes, object, len(self.nodes))[ends[order ^ 1]]
+        entries = zip(neighbours, np.fromiter(data, object, len(data))[order // 2], strict=True)
+        for row, degree in zip(graph._adj.values(), np.bincount(ends).tolist(), strict=False):
+            row.update(islice(entries, degree))
         return graph
 
 
@@ -115,14 +124,13 @@ def simplify(
         edges=len(chosen),
     )
     edges = np.column_stack([low[chosen], high[chosen]])
-    isolated = count - len(np.unique(edges))
+    isolated = count - int(np.count_nonzero(np.bincount(edges.ravel())))
     notes = (*listing.notes, *weight_notes, *_describe(treatment, listing.directed, direction, isolated))
     edge_data = {name: values[chosen] for name, values in listing.edge_data.items()}
-    for name in [name for name in edge_data if str(name).casefold() == "weight"]:
-        if (
-            weight is not None and str(weight).casefold() != "weight"
-        ):  # Or a later fit would weigh by it after all.
-            edge_data["unused_weight"] = edge_data.pop(name)
+    if (
+        weight is not None and str(weight).casefold() != "weight"
+    ):  # Or a later fit would weigh by it after all.
+        edge_data = {"unused_weight" if str(k).casefold() == "weight" else k: x for k, x in edge_data.items()}
     return SimpleGraph(tuple(listing.nodes), edges, treatment, notes, listing.node_data, edge_data)
 
 

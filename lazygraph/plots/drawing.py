@@ -75,7 +75,9 @@ def network(
             zorder=2,
         )
     if count <= 2000:
-        points = xy * np.min(box / 1.16 / np.maximum(np.ptp(xy, axis=0), 1e-9))
+        points = (xy - (xy.min(axis=0) + xy.max(axis=0)) / 2) * np.min(
+            box / 1.16 / np.maximum(np.ptp(xy, axis=0), 1e-9)
+        )
         _name(ax, simple.nodes, xy, points, diameter, np.argsort(-degree, kind="stable"))
     return ax
 
@@ -117,9 +119,13 @@ def _name(
     diameter: np.ndarray,
     order: np.ndarray,
 ) -> None:
-    """Write each name on the side of its node that hides fewest others, unless every side is taken."""
+    """Write each name on the side of its node that hides fewest others, unless every side is taken.
+
+    `points` are the nodes' places in points from the centre of the axes.
+    """
     size = 10 if len(nodes) <= 20 else 8 if len(nodes) <= 60 else 6.5
     sides = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
+    edge = ax.bbox.width * 36 / ax.figure.dpi
     centres, halves = np.empty((0, 2)), np.empty((0, 2))
     for k in order[: MOST_LABELS if len(nodes) <= MOST_LABELS else 25]:
         text = plain(nodes[k], longest=22)
@@ -127,6 +133,7 @@ def _name(
         offsets = sides * (half + diameter[k] / 2 + 1)
         spots = (points[k] + offsets)[:, None]
         taken = (np.abs(spots - centres) < half + halves).all(axis=2).any(axis=1)
+        taken[2:] |= np.abs(spots[2:, 0, 0]) + half[0] > edge  # Or a long name would run off the figure.
         if taken.all():
             continue
         hidden = (np.abs(spots - points) < half + diameter[:, None] / 2).all(axis=2).sum(axis=1)

@@ -28,6 +28,13 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def check_share(name: str, value: float) -> float:
+    """Return `value`, or say that it is not strictly between 0 and 1."""
+    if not isinstance(value, numbers.Real) or not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1; got {value!r}")
+    return value
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or name the extra that provides it."""
     try:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +22,7 @@ def draw(rows, seed, change=0.0, fields=0.1):
 def test_parts_of_one_group_seldom_differ_whatever_their_sizes_and_fields():
     sizes = [(300, 300, 0.1), (100, 1500, 0.1), (500, 500, -0.3)] * 20
     found = [
-        gnisi.compare(draw(a, 2 * k).to_numpy(), draw(b, 2 * k + 1, fields=h).to_numpy()).selected().any()
+        gnisi.compare(draw(a, 2 * k).to_numpy(), draw(b, 2 * k + 1, fields=h).to_numpy()).differs()
         for k, (a, b, h) in enumerate(sizes)
     ]
     assert np.mean(found) <= 0.05
@@ -44,6 +46,23 @@ def test_a_planted_difference_is_found_with_its_sign(change):
     assert (source, target) == ("c", "f")
     assert edge["lower"] * edge["upper"] > 0
     assert edge["lower"] < change < edge["upper"]
+
+
+def test_many_small_differences_show_in_the_overall_test():
+    signs = np.triu(np.random.default_rng(0).choice([-1, 1], (20, 20)), 1)
+    first = gnisi.IsingModel(0.03 * (signs + signs.T)).sample(1500, seed=0)
+    comparison = gnisi.compare(first, gnisi.IsingModel(np.zeros((20, 20))).sample(1500, seed=1))
+    assert comparison.p_value < 0.01
+    assert comparison.verdict().headline.startswith("The groups differ")
+
+
+def test_the_difference_that_the_verdict_promises_to_find_is_usually_found():
+    def compare(change, seed):
+        first = gnisi.IsingModel(change * (np.eye(6)[::-1] * [1, 0, 0, 0, 0, 1])).sample(600, seed=seed)
+        return gnisi.compare(first, gnisi.IsingModel(np.zeros((6, 6))).sample(600, seed=seed + 100))
+
+    promised = float(re.search(r"must differ by about ([\d.]+)", str(compare(0, 0).verdict()))[1])
+    assert 0.6 <= np.mean([compare(promised, seed).selected()[0, 5] for seed in range(30)]) < 1
 
 
 def test_q_values_are_benjamini_and_hochbergs():

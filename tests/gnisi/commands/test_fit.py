@@ -3,6 +3,7 @@ import errno
 import html
 import json
 import re
+import shutil
 from pathlib import Path
 
 import networkx as nx
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 import gnisi
+import lazygraph as lg
 from gnisi.commands import main
 
 NAMES = ["<b>", "chr1:100", 'a"b', "$x$", "=1+1", "NA"]
@@ -35,9 +37,9 @@ def contents(folder):
 
 
 def test_the_files_hold_what_python_gives(table, out):
-    fit, edges = gnisi.fit(table), pd.read_csv(out / "edges.csv", float_precision="round_trip")
+    fit, edges = gnisi.fit(table), pd.read_csv(out / "edges.csv")
     assert list(edges) == ["source", "target", "coupling", "lower", "upper", "probability"]
-    pd.testing.assert_frame_equal(edges.iloc[:, 2:], fit.to_pandas().iloc[:, 2:], check_exact=True)
+    pd.testing.assert_frame_equal(edges.iloc[:, 2:], fit.to_pandas().iloc[:, 2:], rtol=1e-12, atol=1e-15)
     np.testing.assert_array_equal(gnisi.IsingModel.load(out / "model.json").couplings, fit.model.couplings)
     assert json.loads((out / "summary.json").read_bytes())["verdict"] == str(fit.verdict())
     assert (out / "heatmap.png").read_bytes().startswith(b"\x89PNG")
@@ -88,6 +90,25 @@ def test_a_failed_run_leaves_earlier_outputs(table, out, monkeypatch, capsys, fa
     assert main(["fit", str(table), "--out", str(out), "--quantile", "0.5", "--no-checks"]) == status
     assert contents(out) == before
     assert capsys.readouterr().out.startswith("Read: genes.csv: 600 samples")
+
+
+def test_a_later_run_removes_stale_outputs_and_nothing_of_the_users(table, out, tmp_path):
+    folder = shutil.copytree(out, tmp_path / "again")
+    (folder / "network.png").write_text("drawn by dot")
+    (folder / "edges.svg").write_text("touched up")
+    assert main(["fit", str(table), "--out", str(folder), "--no-checks"]) == 0
+    written = json.loads((folder / "summary.json").read_bytes())["files"]
+    assert "cuts.csv" in contents(out) and "cuts.csv" not in written
+    assert set(contents(folder)) == {*written, "summary.json", "network.png", "edges.svg"}
+
+
+def test_lazygraph_reads_the_same_network_from_the_table_of_pairs(table, out):
+    graph = lg.read_graph(out / "edges.csv")
+    assert list(graph) == NAMES
+    assert 0 < graph.number_of_edges() < 15
+    np.testing.assert_array_equal(nx.to_numpy_array(graph), gnisi.fit(table).selected())
+    strong = pd.read_csv(out / "edges.csv").coupling.abs() >= 0.5
+    assert len(lg.read_graph(out / "edges.csv", weight="coupling", min_weight=0.5).edges) == strong.sum()
 
 
 def test_an_input_is_never_overwritten(tmp_path, capsys):

@@ -87,6 +87,16 @@ def test_nothing_is_unpickled(tmp_path):
         gnisi.read_table(tmp_path / "t.npy")
 
 
+def test_a_formulas_error_is_not_taken_for_an_empty_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [list("abc"), *BITS.tolist(), [1, "#DIV/0!", "#N/A"]]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="'b' has '#DIV/0!' at line 32"):
+        gnisi.read_table(tmp_path / "t.xlsx")
+    assert gnisi.read_table(tmp_path / "t.xlsx", missing="#DIV/0!").missing == 2
+
+
 def test_a_stray_cell_in_a_sheets_far_corner_is_refused(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1

@@ -50,6 +50,18 @@ SAVED = {
     "labelled totals": CLEAN + "Total,1,2,3,4\n",
     "bare totals": CLEAN + "," + ",".join(f"{total:.2f}" for total in VALUES.sum(axis=0)),
     "numbered rows": CLEAN.replace("\np", "\n").replace("person", "nr"),
+    "an index that repeats": CLEAN.removeprefix("person").replace("\np1", "\np").replace("\np", "\n1"),
+    "an index saved twice": ",Unnamed: 0"
+    + HEADER[6:]
+    + "".join(f"\n{k},{k * k % 29}," + row.partition(",")[2] for k, row in enumerate(BODY)),
+    "notes below": CLEAN + "\nSource: our survey,,,,\n* in metres\n",
+    "Qualtrics": CLEAN.replace(
+        "\n", "\nWho?,How tall?,B?,C?,D?\n" + ",".join(['"{""ImportId"":""Q""}"'] * 5) + "\n", 1
+    ),
+    "GEO": '!Series_title\t"Ours"\n!series_matrix_table_begin\nID_REF\t'
+    + SAMPLES
+    + SIDEWAYS.replace("\tabout it", "")
+    + "!series_matrix_table_end\n",
     "decomposed accent": CLEAN.replace("ö", "o\u0308"),
 }
 
@@ -110,6 +122,29 @@ def test_three_digits_after_a_comma_need_the_decimal_mark(read):
 def test_the_first_row_is_a_header_only_if_unlike_the_rest(read, first, names):
     table = read(first + "\n" + "0,1,1\n1,0,0\n1,1,0\n" * 2)
     assert (table.names, len(table.spins)) == ((names, 6) if names else (("s0", "s1", "s2"), 7))
+
+
+def test_numbers_above_pandas_index_are_names(read):
+    table = read(",0,1\n0,1,1\n1,0,1\n2,1,0\n")
+    assert (table.names, len(table.spins)) == (("0", "1"), 3)
+
+
+def test_cells_of_one_character_read_like_any_others(read):
+    cells = np.random.default_rng(0).choice(list("yYnN? ."), (40, 6))
+    tight, padded = (read("a,b,c,d,e,f\n" + "\n".join(map(mark.join, cells))) for mark in (",", " , "))
+    expected = np.isin(cells, ["y", "Y"]) * 1 - np.isin(cells, ["n", "N"])
+    np.testing.assert_array_equal(tight.spins, expected)
+    np.testing.assert_array_equal(padded.spins, expected)
+
+
+def test_numbers_that_name_rows_are_no_sample(read):
+    rows = (
+        f"{code}\t" + "\t".join(map(str, row)) + "\n"
+        for code, row in zip([71, 46, 19, 38], VALUES.T, strict=True)
+    )
+    table = read("transcript\t" + SAMPLES + "".join(rows), variables_in_rows=True)
+    assert table.names == ("71", "46", "19", "38")
+    np.testing.assert_array_equal(table.spins, SPINS)
 
 
 def test_answers_and_row_labels_do_not_make_a_header(read):

@@ -13,7 +13,22 @@ NORMAL = pd.DataFrame(RNG.normal(size=(60, 4)), columns=list("abcd"))
 
 
 @pytest.mark.parametrize(
-    "pair", [(0, 1), (-1, 1), (1, 2), (False, True), ("N", "y"), ("no", " YES"), ("False", "TRUE"), (0, 255)]
+    "pair",
+    [
+        (0, 1),
+        (-1, 1),
+        (1, 2),
+        (False, True),
+        ("N", "y"),
+        ("no", " YES"),
+        ("False", "TRUE"),
+        (0, 255),
+        ("Unchecked", "Checked"),
+        ("disagree", "agree"),
+        ("WT", "MUT"),
+        ("nein", "ja"),
+        ("-", "+"),
+    ],
 )
 @pytest.mark.parametrize("mark", [None, "", "NA", "NaN", "?"])
 def test_codings_and_missing_marks(pair, mark):
@@ -47,6 +62,8 @@ METADATA = {
     "patient_id": RNG.permutation(60),
     "seen": pd.date_range("2020", periods=60),
     "comment": [None] * 60,
+    "Finished": RNG.integers(2, size=60),
+    "baseline_complete": RNG.choice([0, 2], 60),
 }
 
 
@@ -62,6 +79,46 @@ def test_a_column_that_is_asked_for_by_name_is_fitted():
     assert table.names == (*"abcd", "party", "weight")
     np.testing.assert_array_equal(table.spins[:, 4] > 0, METADATA["party"] == "republican")
     assert (table.spins[:, 5] < 0).sum() == 15
+
+
+def test_an_unusual_pair_of_words_is_a_coding_beside_metadata():
+    frame = BINARY.map(["low", "high"].__getitem__).assign(party=METADATA["party"], weight=METADATA["weight"])
+    np.testing.assert_array_equal(gnisi.read_table(frame).spins, 2 * BITS - 1)
+
+
+def test_shuffled_numbers_that_label_rows_are_not_fitted():
+    frame = NORMAL.assign(tube=1000 + np.arange(60) * 7 % 60)
+    frame.insert(0, "animal", np.arange(60) ** 2 % 251)
+    assert gnisi.read_table(frame).names == tuple("abcd")
+
+
+@pytest.mark.parametrize("cut", [{"threshold": 0}, {"quantile": 0.5}])
+def test_large_counts_are_cut_like_the_small_ones(cut):
+    counts = np.random.default_rng(0).poisson([0.1, 0.3, 0.6, 1, 2, 8, 60], (400, 7))
+    assert gnisi.read_table(pd.DataFrame(counts).add_prefix("g"), **cut).spins.shape == (400, 7)
+
+
+@pytest.mark.parametrize(("frame", "code", "cut"), [(NORMAL, -999, {}), (LIKERT, 99, {"threshold": 2})])
+def test_a_code_for_no_answer_is_not_taken_for_a_value(frame, code, cut):
+    frame = frame.copy()
+    frame.loc[:3, "b"] = code
+    with pytest.raises(InputError, match=f"'b' has {code}.*--missing={code}"):
+        gnisi.read_table(frame, **cut)
+    assert gnisi.read_table(frame, missing=code, **cut).missing == 4
+    assert gnisi.read_table(frame, columns=["*", "b"], **cut).missing == 0
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (BINARY.replace(0, np.nan), "fill them with 0"),
+        (BINARY.value_counts().reset_index(), "'count' seems to count"),
+        (BINARY.map("ny".__getitem__).assign(e=["y", "n", "maybe", "refused"] * 15), "'e' has 'maybe'"),
+    ],
+)
+def test_tables_that_mean_something_else_are_refused(frame, message):
+    with pytest.raises(InputError, match=message):
+        gnisi.read_table(frame)
 
 
 def test_genes_that_end_in_id_are_not_labels():

@@ -71,10 +71,26 @@ STAR = "".join(f"hub,leaf{k}\n" for k in range(30))
         ("1 2 1\n2 3 1\n3 1 1\n", "1-2 1-3 2-3"),
         ("0 1 1\n0 2 1\n0 3 1\n0 4 1\n", "0-1 0-2 0-3 0-4"),
         ("a,b,1,2,3,4,5\nb,c,2,3,4,5,6\nc,d,1,3,4,5,7\n", PATH),
-        (
-            "source,target,coupling,lower,upper,probability\na,b,-1,-2,-0.1,1\na,c,0.1,0,1,0.4\nb,c,0.1,-1,1,0.9\n",
-            "a-b c",
+        ("source,target,coupling,lower,upper,probability\na,b,-1,-2,-0.1,1\nb,c,0.1,-1,1,0.9\n", "a-b b-c"),
+        *(
+            (f"{header}\nAnn,Bo\nBo,Cy\n", "Ann-Bo Bo-Cy")
+            for header in ["person,friend", "Name,Knows", "TF,Target", "Bait,Prey", "a,b", "x,y"]
         ),
+        ("a,b\nc,d\nd,e\n", "a-b c-d d-e"),
+        ("n90,n91\nn1,n2\nn2,n3\n", "n1-n2 n2-n3 n90-n91"),
+        ("a\tpp\tb\nb\tpp\tc\nc\tpp\td\n", PATH),
+        ("a -> b\nb -> c\nc -> d\n", PATH),
+        ("subject,predicate,object\na,knows,b\nb,likes,c\nc,is,d\n", PATH),
+        ("1999,a,b\n2004,b,c\n2004,c,d\n", PATH),
+        ("edge_id,person,friend\n1,1,2\n2,1,3\n", "1-2 1-3"),
+        ('"from" "to"\n"4" "a" "b"\n"7" "b" "c"\n"8" "c" "d"\n', PATH),
+        ("source target\n1 2 0.5\n2 3 0.1\n", "1-2 2-3"),
+        ("SUID,interaction,shared interaction,shared name\n7,pp,pp,a (pp) b\n9,pp,pp,b (pp) c\n", "a-b b-c"),
+        ("% sym posweighted\n1\t2 5\t99\n2\t3 1\t99\n", "1-2 2-3"),
+        ("('a', 'b')\n('b', 'c')\n('c', 'd')\n", PATH),
+        ("1 1e+05\n100000 3\n", "1-100000 100000-3"),
+        ("source,target\n'=1+1,b\n", "=1+1-b"),
+        ("7,5,9,3,8\n0,1,0,0,0\n1,0,0,0,0\n" + "0,0,0,0,0\n" * 3, "5-7 3 8 9"),
         ("0", "0"),
         ("0 0\n0 0\n", "0 1"),
         ("0 1 0\n1 0 1\n0 1 0\n", "0-1 1-2"),
@@ -105,18 +121,25 @@ def test_text_as_people_save_it(read, outline, text, expected):
         ("# only a comment\n", "is empty"),
         ("source,target\n", "no nodes"),
         ("% bip unweighted\n1 1\n1 2\n", "bipartite"),
-        ("source,weight\na,1\nb,2\n", "line 1: name the columns"),
+        ("source,weight\na,1\nb,2\n", "line 1: .*name the columns"),
         ("a,b,c,d,e,f\n", "line 1: an adjacency matrix is square"),
         ("a,b\nb,c\nc\nc,d\n", "line 3: an edge needs two names"),
         ("a,b\nb,c\nc d\nc,e\n", "line 3: an edge needs two names"),
         ("a,b,1\nb,c,2\nTotal,,3\n", "line 3: an edge needs two names"),
         ("a,b\nb,c\nc,d,e,f\nd,e\n", "line 3: there are 4 cells"),
         ("Rome Paris\nNew York Rome\nRome Oslo\n", "line 2: there are 3 cells"),
-        ("New York Rome\nSan Jose Oslo\nSan Juan Paris\n", "line 1: 'Rome' follows two names"),
+        ("New York Rome\nSan Jose Oslo\nNew Delhi Paris\n", "line 1: 'Rome' follows two names"),
         ("source,target,weight\na,b,1\nb,c,heavy\n", "line 3: the weight 'heavy'"),
         ('a,b\n"b,c\nc,d\n', "line 2: a quotation mark"),
         ("a b {}\nb c {'weight': \n", "line 2: expected two names"),
-        ("who,whom\n" + STAR, "line 1: .*--header or --no-header"),
+        ("Caller,Called\n" + STAR, "line 1: .*--header or --no-header"),
+        ("Caller,Called\nAnn,Bo\nBo,Cy\n", "line 1: .*--header or --no-header"),
+        ("4 3\n1 2\n2 4\n1 4\n", "line 1: .*count of the nodes and edges"),
+        ("3\n0 1\n1 2\n", "line 1: .*count of the nodes"),
+        ("".join(f"{100 + k} {k} {k + 1}\n" for k in range(9)), "line 1: .*name the columns"),
+        ("Id,Label,degree\n0,Ann,2\n1,Bo,1\n", "table of nodes"),
+        ("0-1\n1-2\n", "--separator"),
+        ("source,target,coupling,lower,upper,probability\na,b,0,-1,1,0.1\n", "lists every pair"),
         ("5 3\n0 1\n1 2\n2 4\n", "line 1: .*--header or --no-header"),
         ("0 1 5\n1 0 3\n2 1 0\n", "--format matrix or --format edges"),
         ("0,1,0,1\n1,0,1,0\n0,1,0,1\n", "line 3: an adjacency matrix is square"),
@@ -133,12 +156,35 @@ def test_broken_or_ambiguous_text_names_the_place(read, text, message):
 
 
 def test_options_settle_what_is_ambiguous(read, outline):
-    assert len(read("who,whom\n" + STAR, header=True)) == 31
-    assert len(read("who,whom\n" + STAR, header=False)) == 33
+    assert len(read("Caller,Called\n" + STAR, header=True)) == 31
+    assert len(read("Caller,Called\n" + STAR, header=False)) == 33
     assert outline(read("0 1 5\n1 0 3\n2 1 0\n", format="edges")) == "0-1 2"
     assert outline(read("0 1 5\n1 0 3\n2 1 0\n", format="matrix")) == "0-1 0-2 1-2"
     assert outline(read("a,1:b\nb:c\n", separator=":")) == "a,1-b b-c"
     assert outline(read("é,b\n".encode("cp1252"), encoding="windows-1252")) == "b-é"
+
+
+def test_a_node_and_its_neighbours_on_one_row(read, outline):
+    assert outline(read("a pp b c\nd\nc pd b\n", "n.sif")) == "a-b a-c b-c d"
+    assert outline(read("New York\troad\tRome\n", "n.sif")) == "New York-Rome"
+    assert outline(read("a;b;c\nb;c\nd\n", format="adjlist")) == "a-b a-c b-c d"
+    with pytest.raises(lg.InputError, match="line 2: SIF needs"):
+        read("a pp b\nb c\n", "n.sif")
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("gexf", nx.write_gexf), ("adjlist", nx.write_adjlist)])
+def test_formats_that_networkx_writes_keep_isolated_nodes(tmp_path, outline, suffix, write):
+    graph = nx.gnp_random_graph(20, 0.08, seed=0)
+    write(graph, tmp_path / f"n.{suffix}")
+    assert outline(lg.read_graph(tmp_path / f"n.{suffix}")) == outline(graph)
+
+
+def test_the_graph_is_the_one_that_networkx_would_build(read):
+    edges = [(f"n{u}", f"n{v}", u + v / 100) for u, v in nx.gnm_random_graph(30, 90, seed=0).edges]
+    graph, expected = read("".join(f"{u} {v} {w}\n" for u, v, w in edges)), nx.Graph()
+    expected.add_weighted_edges_from(edges)
+    assert list(graph) == list(expected) and graph.adj == expected.adj
+    assert all(graph[u][v] is graph[v][u] for u, v in graph.edges)
 
 
 def test_columns_become_attributes_and_any_may_be_the_weight(read, outline):

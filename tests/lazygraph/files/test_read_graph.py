@@ -183,6 +183,8 @@ def test_dot_needs_no_program(read, outline, monkeypatch):
 TEXTS = SAMPLES | {
     "a.mtx": MARKET,
     "edges.csv": "source,target,weight\na,b,1\nb,c,2.5\nc,a,0\nd,,\n",
+    "a.sif": "a pp b c\nd\n",
+    "a.gexf": "\n".join(nx.generate_gexf(nx.path_graph(3))),
     "edges.txt": "# a comment\n1 2\n2 3\n3 4\n4 1\n",
     "matrix.csv": ",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n",
     "matrix.txt": "0 1 0 0\n1 0 1 0\n0 1 0 1\n0 0 1 0\n",

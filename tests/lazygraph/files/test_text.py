@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lazygraph.files.text import read_rows, read_text, split_rows, write_csv
+from lazygraph.files.text import read_text, split_rows, write_csv
 from lazygraph.support.errors import InputError
 
 CLEAN = "name,Größe,b,c\nx,1,0,1\ny,0,1,1\nz,1,1,0\n"
@@ -36,7 +36,7 @@ CELLS = [line.split(",") for line in CLEAN.splitlines()]
 )
 def test_ways_of_saving_give_the_same_cells(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert list(read_rows(tmp_path / "t.csv")) == CELLS
+    assert list(split_rows(read_text(tmp_path / "t.csv"), "t")) == CELLS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -67,7 +67,7 @@ def test_unusable_files_name_the_cause(tmp_path, name, content, message):
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_rows(tmp_path / name)
+        split_rows(read_text(tmp_path / name), name)
 
 
 def test_the_size_limit_applies_after_unzipping(tmp_path):

@@ -1,0 +1,37 @@
+"""Formats whose row is a node and its neighbours: adjacency lists, and Cytoscape's SIF."""
+
+import re
+from dataclasses import replace
+
+from lazygraph.files.nodes import Entry, mixed_listing
+from lazygraph.networks.simple import Listing
+from lazygraph.support.errors import InputError
+
+
+def read_adjacency_list(text: str, source: str) -> Listing:
+    """Rows such as `a b c`, as networkx writes them, or `a;b;c`, as Gephi does."""
+    separator = next((mark for mark in "\t;," if mark in re.sub("#.*", "", text)), None)
+    rows = [_cells(line.partition("#")[0], separator) for line in text.split("\n")]
+    return _listing([(row[0], row[1:], {}) for row in rows if row], "an adjacency list")
+
+
+def read_sif(text: str, source: str) -> Listing:
+    """Rows such as `a binds b c`. Names may hold spaces where the file has a tab."""
+    separator = "\t" if "\t" in text else None
+    rows = [_cells(line, separator) for line in text.split("\n")]
+    if 2 in (widths := list(map(len, rows))):
+        raise InputError(f"{source}, line {widths.index(2) + 1}: SIF needs a source, a relation and a target")
+    return _listing([(row[0], row[2:], {"interaction": "".join(row[1:2])}) for row in rows if row], "SIF")
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    return list(filter(None, map(str.strip, line.split(separator))))
+
+
+def _listing(rows: list[tuple[str, list[str], dict[str, str]]], format: str) -> Listing:
+    index: dict[str, int] = {}
+    entries: list[Entry] = []
+    for node, neighbours, data in rows:
+        i = index.setdefault(node, len(index))
+        entries += [(i, index.setdefault(other, len(index)), True, data) for other in neighbours]
+    return replace(mixed_listing(list(index), (), entries), notes=(f"Read as {format}.",))
