@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SLIGHT = math.log(3)  # Odds below 3 to 1 decide nothing, however exactly they are known.
-_HOPELESS = 30.0  # A family this many nats behind, beyond its errors, keeps its rough fit.
 _EVIDENCE, _FOLDS = 3, 4  # The parts of a family's plan that follow those of `fit`.
 
 
@@ -68,7 +67,7 @@ def compare(
     def complete(job: tuple[type[Family], list[Variant]]) -> Fit:
         family, variants = job
         with serial_blas():
-            result = finish(family, simple, variants, plan.named(family.name), bar)
+            result = finish(family, simple, variants, plan.named(family.name), leader)
         _ = result.checks
         progress.advance(3)
         return result
@@ -84,7 +83,7 @@ def compare(
 
     with Progress(len(entered) * (6 + len(splits)), "comparing families") as progress:
         surveys = parallel_map(begin, entered[::-1])  # The slowest start first.
-        bar = max(variant.hope(-1) for variants in surveys for variant in variants) - _HOPELESS
+        leader = max(variant.hope(-1) for variants in surveys for variant in variants)
         fits = parallel_map(complete, zip(entered[::-1], surveys, strict=True))[::-1]
         if len(contenders := _close_to_top(fits, errors=2)) > 1:
             for fit in contenders:

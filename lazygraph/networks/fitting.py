@@ -4,6 +4,7 @@ import difflib
 import inspect
 import math
 import numbers
+from dataclasses import replace
 from typing import Any
 
 from lazygraph.networks.families import FAMILIES
@@ -19,6 +20,7 @@ from lazygraph.support.seeds import Seed, seed_sequence
 MAX_EFFORT = 100
 MAX_CHAINS = 64
 _SURVEY, _FINISH, _RESULT = range(3)  # The parts of a plan.
+_HOPELESS = 15.0  # A family this many nats behind a rival, beyond its errors, keeps its rough fit.
 _CLOSE = 3.0  # A choice within this many nats of the best, give or take the errors, is still in the running.
 
 
@@ -47,7 +49,7 @@ def survey(family: type[Family], network: Network, plan: Plan) -> list[Variant]:
         return [Variant(choices[0], family.infer(network, choices[0], plan.part(_SURVEY)))]
     variants: list[Variant] = []
     for k, choice in enumerate(choices):
-        variants.append(_weighed(family, network, choice, plan.part(_SURVEY).part(k).rough()))
+        variants.append(_weighed(family, network, choice, plan.part(_SURVEY).part(k).rough(), rough=True))
         ordered = all(isinstance(value, numbers.Real) for value in choice.values())
         if ordered and k > 1 and variants[-1].hope(1) + _CLOSE < max(variant.hope(0) for variant in variants):
             break
@@ -55,23 +57,26 @@ def survey(family: type[Family], network: Network, plan: Plan) -> list[Variant]:
 
 
 def finish(
-    family: type[Family], simple: SimpleGraph, variants: list[Variant], plan: Plan, bar: float = -math.inf
+    family: type[Family], simple: SimpleGraph, variants: list[Variant], plan: Plan, rival: float = -math.inf
 ) -> Fit:
-    """Refit the best choice with the full effort, unless its evidence has no hope of reaching `bar`."""
+    """Refit the best choice with the full effort, unless its evidence has no hope against `rival`."""
     variants, network = list(variants), variants[0].posterior.network
     # A rough fit can be lucky or unlucky, so the leader is refitted until one that has been refitted leads.
     while len(variants) > 1:
         doubt = sum(not variant.rough for variant in variants) < 2
         k = max(range(len(variants)), key=lambda k: variants[k].hope(doubt and variants[k].rough))
-        if not variants[k].rough or variants[k].hope(3) < bar:
+        if not variants[k].rough or variants[k].hope(3) + _HOPELESS < rival:
             break
-        variants[k] = _weighed(family, network, variants[k].choice, plan.part(_FINISH).part(k))
+        full = replace(plan.part(_FINISH).part(k), patient=variants[k].hope(1) >= rival)
+        variants[k] = _weighed(family, network, variants[k].choice, full, rough=False)
     return Fit(family.name, simple, variants, len(family.variants(network.size)), plan.part(_RESULT))
 
 
-def _weighed(family: type[Family], network: Network, choice: dict[str, Any], plan: Plan) -> Variant:
+def _weighed(
+    family: type[Family], network: Network, choice: dict[str, Any], plan: Plan, rough: bool
+) -> Variant:
     posterior = family.infer(network, choice, plan.part(0))
-    return Variant(choice, posterior, posterior.evidence(plan.part(1)), plan.is_rough)
+    return Variant(choice, posterior, posterior.evidence(plan.part(1)), rough)
 
 
 def as_family(family: Any) -> type[Family]:

@@ -22,7 +22,7 @@ class Plan:
     seed: Seed
     chains: int = 4
     effort: float = 1.0
-    is_rough: bool = False
+    patient: bool = True  # Whether chains that disagree on a small network go on for longer.
 
     def part(self, index: int, share: float = 1.0) -> Self:
         """An independent plan with a `share` of the effort."""
@@ -30,7 +30,7 @@ class Plan:
 
     def rough(self) -> Self:
         """A plan for a fit whose parameters nobody will see."""
-        return replace(self, chains=2, effort=0.3 * self.effort, is_rough=True)
+        return replace(self, chains=2, effort=0.3 * self.effort, patient=False)
 
     def named(self, name: str) -> Self:
         """An independent plan that depends on `name` alone."""
@@ -79,7 +79,7 @@ class Posterior(ABC):
 
     def needs_longer(self, plan: Plan) -> bool:
         """Whether to take the draws as more warm-up, and run `LONGER` times as long."""
-        return not plan.is_rough and self.network.size <= _PATIENT_UP_TO and self.r_hat() > 1.1
+        return plan.patient and self.network.size <= _PATIENT_UP_TO and self.r_hat() > 1.15
 
     def layout(self) -> Layout:
         return Layout()
