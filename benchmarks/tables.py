@@ -28,12 +28,9 @@ def run(data: Path | None) -> Iterator[Row]:
         yield from _survey(folder, "yes", "no", "")
         yield from _edge_lists(folder)
         if data:
-            table = data / "tables" / "ccle_mito65_samples_in_rows.csv"
-            yield Row(
-                "`gnisi fit` on 65 genes, report included",
-                "s",
-                seconds(partial(_fit, table, folder), 2),
-            )
+            for genes, file in ((65, "ccle_mito65_samples_in_rows.csv"), (300, "ccle_300genes_in_rows.gct")):
+                job = partial(_fit, data / "tables" / file, folder)
+                yield Row(f"`gnisi fit` on {genes} genes, report included", "s", seconds(job, 2))
     yield _planted()
     if data:
         yield from _groups(data / "tables")

@@ -14,7 +14,7 @@ from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.progress import Progress
-from lazygraph.support.seeds import generator, spawn
+from lazygraph.support.seeds import Seed, generator, spawn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,10 +103,10 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
             )
             for k, name in enumerate(MODELS)
         }
-        draws = {
-            name: p.simulate(table, scored[0], seed)
-            for name, p, seed in zip(MODELS, found, seeds, strict=False)
-        }
+        simulated = parallel_map(
+            partial(_simulate, table, scored[0]), list(zip(found[:3], seeds, strict=False))
+        )
+        draws = dict(zip(MODELS, simulated, strict=True))
         statistics = compare_statistics(
             table.spins[scored[0]],
             table.spins[~folds[0]],
@@ -144,6 +144,10 @@ def _fit_without(
         predictor = Predictor.fitted(chosen.fit(table, ~held), table, ~held)
     progress.advance()
     return predictor
+
+
+def _simulate(table: SpinTable, rows: np.ndarray, job: tuple[Predictor, Seed]) -> tuple[np.ndarray, bool]:
+    return job[0].simulate(table, rows, job[1])
 
 
 def _score(model: str, own: np.ndarray, fitted: np.ndarray, units: np.ndarray) -> Score:

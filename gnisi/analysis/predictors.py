@@ -58,7 +58,9 @@ class Predictor:
 
     def simulate(self, table: SpinTable, rows: np.ndarray, seed: Seed) -> tuple[np.ndarray, bool]:
         """Spins drawn for rows like these, and whether the sampler is known to have reached equilibrium."""
-        count = int(np.clip(4 * len(rows), 4096, max(4096, 4_000_000 // self.model.size)))
+        size = self.model.size
+        fewest = 4096 if size <= 100 else 1024  # An error averaged over many moments needs fewer draws.
+        count = int(np.clip(4 * len(rows), fewest, max(fewest, 4_000_000 // size)))
         if not self.model.couplings.any():
             up = (1 + np.tanh(self.fields(table, np.resize(rows, count)))) / 2
             return np.where(generator(seed).random(up.shape) < up, 1, -1).astype(np.int8), True

@@ -14,10 +14,9 @@ from gnisi.analysis.verdict import percent
 from gnisi.report import FIGURE_FORMATS
 from gnisi.tables.options import as_texts
 from lazygraph.files.text import write_csv
-from lazygraph.plots.figures import embed, save
+from lazygraph.plots.figures import abridged, embed, save
 from lazygraph.plots.page import render
 from lazygraph.support.errors import InputError, check_share
-from lazygraph.support.wording import shortened
 from lazygraph.support.writing import PathLike, output_folder, spare_inputs
 
 T = TypeVar("T")
@@ -71,9 +70,7 @@ def choose(kind: str, choices: Mapping[str, T]) -> T:
 
 
 def pair_labels(pairs: pd.DataFrame) -> list[str]:
-    return [
-        f"{shortened(a, 26)} – {shortened(b, 26)}" for a, b in zip(pairs.source, pairs.target, strict=True)
-    ]
+    return [f"{abridged(a, 26)} – {abridged(b, 26)}" for a, b in zip(pairs.source, pairs.target, strict=True)]
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:

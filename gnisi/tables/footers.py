@@ -8,7 +8,7 @@ from gnisi.tables.columns import as_number
 from lazygraph.files.text import JOINER, Rows
 
 _SUMMARY = re.compile(r"[\0 ]*(grand total|totals?|sum|mean|average):? *\0", re.IGNORECASE)
-_NOTE = re.compile(r"[\0 ]*+(?:[#*!]|[^\0\s]+: |[^\0\s]+ [^\0\s]+ [^\0\s]+ )[^\0]*[\0 ]*")
+_NOTE = re.compile(r"[\0 ]*+(?:[#*!`]|[^\0\s]+: |[^\0\s]+ [^\0\s]+ [^\0\s]+ )[^\0]*[\0 ]*")
 
 
 def count_notes(rows: Rows) -> int:

@@ -82,18 +82,24 @@ def _paired_ends(row: list[str]) -> Ends | None:
 def _ends_by_cells(body: list[list[str]], usual: Ends) -> tuple[Ends, bool]:
     """The `usual` columns, unless they share no name and one shares many with the next column.
 
-    The flag says if that is certain. It is, where the names are words and the column passed over holds a
-    number or a relation: `7 a b`, or `a binds b`. Numbers may be the weights of a two-mode network.
+    The flag says if that is certain. It is for words around a relation, as in `a binds b`, or after a number.
+    Numbers may as well be the weights of a two-mode network, so they raise a doubt only around a relation or
+    after what may be a time.
     """
     i, j = usual
     if len(body) > j + 1 and not shared_names(body, usual)[0]:
-        for ends, other in (((i, j + 1), body[j]), ((j, j + 1), body[i])):
+        for ends, other in (((i, j + 1), j), ((j, j + 1), i)):
             names, share = shared_names(body, ends)
-            words = any(map(is_word, names))
-            if share >= 0.2 and len(names) >= (1 if words else 5):
-                cells = set(other[:_ROWS_JUDGED])
-                relation = ends[0] == i and 2 * len(cells) <= max(len(names), 2)
-                return ends, words and (relation or not any(map(is_word, cells)))
+            if share < 0.2:
+                continue
+            cells = set(body[other][:_ROWS_JUDGED])
+            worded = any(map(is_word, cells))
+            relation = other == j and worded and 2 * len(cells) <= max(len(names), 2)
+            if any(map(is_word, names)):
+                return ends, relation or not worded
+            time = other == i and min(number(x) or 0 for x in cells) > max(number(x) or 0 for x in names)
+            if len(names) >= 5 and (relation or time):
+                return ends, False
     return usual, True
 
 

@@ -29,7 +29,7 @@ def selected_pairs(listing: Listing, path: Path) -> Listing:
     if network is not None and list(network.nodes) == list(listing.nodes):
         size = (len(listing.nodes), 1)
         chosen = np.isin(np.sort(listing.pairs) @ size, np.sort(network.pairs) @ size)
-        if sorted(listing.edge_data[column][chosen]) == sorted(network.edge_data.get(column, [])):
+        if set(listing.edge_data[column][chosen]) == set(network.edge_data.get(column, [])):
             note = (
                 f"Of {len(chosen):,} listed pairs, the edges are those that gnisi selected in {saved.name}."
             )
@@ -41,6 +41,6 @@ def selected_pairs(listing: Listing, path: Path) -> Listing:
                 notes=(*listing.notes, note),
             )
     raise InputError(
-        f"{path} lists every pair, and the network.graphml in which gnisi selects among them is not beside "
-        f"it. Give that file, or select with --weight {column} --min-weight W"
+        f"{path} lists every pair, and no network.graphml beside it holds gnisi's selection of them. "
+        f"Give that file, or select with --weight {column} --min-weight W"
     )

@@ -1,5 +1,6 @@
 """A drawing of a network that stays readable from a handful of nodes to many thousands."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -128,8 +129,9 @@ def _name(
     edge = ax.bbox.width * 36 / ax.figure.dpi
     centres, halves = np.empty((0, 2)), np.empty((0, 2))
     for k in order[: MOST_LABELS if len(nodes) <= MOST_LABELS else 25]:
-        text = plain(nodes[k], longest=22)
-        half = np.array([0.31 * size * len(text), 0.55 * size])
+        roomy = len(nodes) <= 30 and " " in str(nodes[k])
+        lines = textwrap.wrap(plain(nodes[k], 40 if roomy else 22), 16, break_long_words=False) or [""]
+        half = np.array([0.31 * size * max(map(len, lines)), 0.55 * size * len(lines)])
         offsets = sides * (half + diameter[k] / 2 + 1)
         spots = (points[k] + offsets)[:, None]
         taken = (np.abs(spots - centres) < half + halves).all(axis=2).any(axis=1)
@@ -140,13 +142,14 @@ def _name(
         side = np.argmin(np.where(taken, np.inf, hidden))
         centres, halves = np.vstack([centres, spots[side]]), np.vstack([halves, half])
         ax.annotate(
-            text,
+            "\n".join(lines),
             tuple(xy[k]),
             tuple(offsets[side]),
             textcoords="offset points",
             ha="center",
             va="center",
             fontsize=size,
+            linespacing=1,
             color=INK,
             path_effects=[withStroke(linewidth=2, foreground="white", alpha=0.85)],
         )

@@ -49,15 +49,24 @@ def new_axes(ax: Axes | None = None, width: float = 6.0, height: float = 3.6) ->
     return ax
 
 
+def abridged(name: str, longest: int) -> str:
+    """A name without its middle if it is too long, since long names often differ only at the end.
+
+    >>> abridged("Trouble sleeping, week 12", 15)
+    'Trouble s…ek 12'
+    """
+    tail = longest // 3
+    return name if len(name) <= longest else f"{name[: longest - 1 - tail]}…{name[len(name) - tail :]}"
+
+
 def plain(label: object, longest: int | None = None) -> str:
     """`label` as text that matplotlib shows as it stands, on one line, cut to `longest` characters.
 
-    >>> plain("$x$ and more", longest=6)
-    '\\\\$x\\\\$ a…'
+    >>> plain("$x$")
+    '\\\\$x\\\\$'
     """
     text = "".join(letter if letter.isprintable() else " " for letter in str(label))
-    if longest is not None and len(text) > longest:
-        text = text[: longest - 1] + "…"
+    text = text if longest is None else abridged(text, longest)
     if not text.isascii():  # A letter that no font has would cost a warning each time it is drawn.
         text = "".join(letter if ord(letter) in _fonts()[1] else "□" for letter in text)
     return text.replace("$", r"\$")

@@ -35,8 +35,8 @@ def test_a_chance_coincidence_in_a_small_group_is_no_difference(rows, both, alon
     events[: both + alone, 0] = events[alone : both + 2 * alone, 1] = True
     comparison = gnisi.compare(events[:rows], events[rows:], time_series=False)
     assert not comparison.selected().any()
-    expected = (both + alone) ** 2 / rows
-    assert comparison.to_pandas()["first"][0] == pytest.approx(np.log(both / expected) / 4, abs=0.3)
+    odds_ratio = both * (rows - both - 2 * alone) / alone**2
+    assert comparison.to_pandas()["first"][0] == pytest.approx(np.log(odds_ratio) / 4, abs=0.2)
 
 
 @pytest.mark.parametrize("change", [0.4, -0.4])

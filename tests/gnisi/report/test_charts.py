@@ -11,6 +11,16 @@ from lazygraph.support.errors import InputError
 RNG = np.random.default_rng(0)
 
 
+def test_long_names_stay_distinct_and_inside_a_groups_picture():
+    names = [f"Wonderfully long symptom name {k}" for k in range(5)]
+    values = RNG.normal(size=(2, 400, 5)).cumsum(axis=2)
+    ax = gnisi.compare(*(dict(zip(names, part.T, strict=True)) for part in values)).plot("first")
+    ax.figure.draw_without_rendering()
+    assert sorted(text.get_text().replace("\n", " ") for text in ax.texts) == names
+    for text in ax.texts:
+        assert 0 <= text.get_window_extent().x0 < text.get_window_extent().x1 <= ax.figure.bbox.x1
+
+
 def test_clustering_brings_hidden_blocks_together():
     block = RNG.integers(3, size=40)
     noise = RNG.normal(0, 0.03, (40, 40))
