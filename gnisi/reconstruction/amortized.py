@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gnisi.reconstruction.classical import best_ridge
 from gnisi.reconstruction.estimate import Estimate
-from gnisi.reconstruction.evidence import Propagation
+from gnisi.reconstruction.evidence import Evidence, Propagation
 from gnisi.reconstruction.features import Features, TableFeatures
 from gnisi.reconstruction.network import CompleteGraph
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
 from gnisi.reconstruction.weights import Weights
+from lazygraph.support.progress import Progress
+
+_SPARSE = 0.15  # Below this denseness, ridge would get too little weight to be worth fitting.
 
 
 class Inference:
@@ -35,10 +39,29 @@ class Inference:
 
 def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """Run the trained rounds."""
-    inference = Inference(patterns, rng)
-    for index, weights in enumerate(rounds):
-        if index:
-            inference.measure()
-        inference.judge(weights)
+    with Progress(len(rounds), "fitting") as progress:
+        inference = Inference(patterns, rng)
+        for index, weights in enumerate(rounds):
+            if index:
+                inference.measure()
+            inference.judge(weights)
+            progress.advance()
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
-    return propagation.conclude(evidence, posterior, propagation.reconciled(evidence, posterior))
+    pairs = propagation.reconciled(evidence, posterior, _hedged(propagation, evidence, posterior))
+    return propagation.conclude(evidence, posterior, pairs)
+
+
+def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) -> np.ndarray:
+    """The posterior mean, averaged with the best ridge fit where that costs little.
+
+    For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So ridge
+    gets weight as far as the graph looks dense and ridge lies within the posterior's own spread.
+    """
+    denseness = posterior.probability.mean() ** 2
+    if denseness < _SPARSE:
+        return posterior.mean
+    precision = 1 / np.mean(posterior.variance + posterior.mean**2 + 1e-6)
+    first = propagation.measure(evidence.coefficients, precision, rough=True)
+    ridge, _ = best_ridge(propagation, first, precision, rough=True)
+    gap, spread = ridge.couplings - posterior.mean, posterior.variance.sum()
+    return posterior.mean + denseness * spread / (spread + 2 * gap @ gap) * gap

@@ -14,19 +14,22 @@ from gnisi.reconstruction.posterior import Posterior
 def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """Nodewise ridge regressions, averaged, with the penalty that maximizes the marginal likelihood."""
     propagation, precision = Propagation(patterns, rng), 2 + patterns.size / 4
-    evidence = propagation.first(precision)
+    return _ridge(propagation, *best_ridge(propagation, propagation.first(precision), precision))
+
+
+def best_ridge(
+    propagation: Propagation, evidence: Evidence, precision: float, rough: bool = False
+) -> tuple[Evidence, float]:
+    """The round under the best ridge, and its precision. `evidence` is the round under `precision`."""
     for _ in range(8):
         # MacKay's update: the well-determined couplings over the sum of squares, plus a made-up one of 0.5.
-        determined = to_pairs(evidence.precision + evidence.precision.T) / 2
-        modes = evidence.coefficients[:, : patterns.size]
-        last, precision = (
-            precision,
-            ((determined / (determined + precision)).sum() + 1) / ((modes**2).sum() / 2 + 0.25),
-        )
-        if abs(np.log(precision / last)) < 0.05:
+        data = to_pairs(evidence.precision + evidence.precision.T) / 2
+        squares = (evidence.coefficients[:, : len(evidence.precision)] ** 2).sum() / 2
+        better = ((data / (data + precision)).sum() + 1) / (squares + 0.25)
+        if abs(np.log(better / precision)) < 0.05:
             break
-        evidence = propagation.measure(evidence.coefficients, precision)
-    return _ridge(propagation, evidence, last)
+        evidence, precision = propagation.measure(evidence.coefficients, better, rough=rough), better
+    return evidence, precision
 
 
 def weak_pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
@@ -59,7 +62,6 @@ def inverse_covariance(patterns: Patterns, rng: np.random.Generator) -> Estimate
 
 
 def _ridge(propagation: Propagation, evidence: Evidence, precision: float) -> Estimate:
-    modes = evidence.coefficients[:, : propagation.patterns.size]
-    posterior = Posterior.normal(to_pairs(modes + modes.T) / 2, (evidence.error**-2 + precision) ** -0.5)
+    posterior = Posterior.normal(evidence.couplings, (evidence.error**-2 + precision) ** -0.5)
     probability = Posterior.empirical_bayes(evidence.estimate, evidence.error).probability
     return replace(propagation.conclude(evidence, posterior, posterior.mean), probability=probability)

@@ -37,6 +37,12 @@ class Evidence:
     """The share of a regressor's information that the other regressors leave to it."""
     field_variance: np.ndarray
 
+    @property
+    def couplings(self) -> np.ndarray:
+        """The mean of each pair's two modes."""
+        modes = self.coefficients[:, : len(self.coefficients)]
+        return to_pairs(modes + modes.T) / 2
+
 
 class Propagation:
     """Runs the rounds on one table."""
@@ -89,12 +95,12 @@ class Propagation:
             start = self.settle(mean, start)
         return self.measure(start, precision, precision * mean + pull)
 
-    def reconciled(self, evidence: Evidence, posterior: Posterior) -> np.ndarray:
-        """`posterior`'s means, moved a little so that together they suit the table.
+    def reconciled(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> np.ndarray:
+        """The couplings `pairs`, moved a little so that together they suit the table.
 
         Each was judged by itself. Among correlated variables, small errors of one sign add up.
         """
-        start = np.hstack([to_matrix(posterior.mean), evidence.coefficients[:, self.patterns.size :]])
+        start = np.hstack([to_matrix(pairs), evidence.coefficients[:, self.patterns.size :]])
         firmness = to_matrix(posterior.firmness(evidence.estimate, evidence.error))
         return to_pairs(self.regressions.jointly(start, firmness))
 
@@ -123,11 +129,15 @@ class Propagation:
         return coefficients
 
     def measure(
-        self, start: np.ndarray, precision: np.ndarray | float, shift: np.ndarray | float = 0.0
+        self,
+        start: np.ndarray,
+        precision: np.ndarray | float,
+        shift: np.ndarray | float = 0.0,
+        rough: bool = False,
     ) -> Evidence:
         """The round under the given priors, which `Regressions.solve` describes."""
         size, regressions = self.patterns.size, self.regressions
-        solution = regressions.solve(start, precision, shift)
+        solution = regressions.solve(start, precision, shift, rough)
         squares, crossed, information = regressions.score_moments(solution.coefficients)
         information = np.maximum(information, _NO_INFORMATION)
         cavity = np.clip(solution.curvature.cavity_precision()[:, :size], _NO_INFORMATION, 2 * information)

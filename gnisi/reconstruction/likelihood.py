@@ -108,7 +108,7 @@ class Likelihood:
             rotated = vectors.T @ to_matrix(scale * gradients[0]) @ vectors
             return (scale * to_pairs(vectors @ (rotated / curvature) @ vectors.T))[None]
 
-        steps, tolerance = (25, 0.1) if damping else (300, 1e-3)
+        steps, tolerance = (10, 0.1) if damping else (300, 1e-3)
         return self._parameters(maximize(objective, origin[None], precondition, steps, tolerance)[0][0])
 
     def _parameters(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

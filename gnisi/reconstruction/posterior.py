@@ -52,10 +52,11 @@ class Posterior:
         """The precision that holds each coupling near its mean while the model is tuned to the table.
 
         A coupling is held as firmly as its prior has pulled it from its measurement, `estimate` ± `error`,
-        or narrowed that. One that the data alone decide is free to move.
+        or narrowed that. One that the data alone decide is held only by the usual size of an edge.
         """
         narrowing = np.maximum(1 / (self.variance + 1e-12) - error**-2.0, 0)
-        return _STIFFNESS * (1 + narrowing + ((estimate - self.mean) / error**2) ** 2)
+        usual = (self.probability.sum() + 1) / ((self.variance + self.mean**2).sum() + 0.25)
+        return _STIFFNESS * (usual + narrowing + ((estimate - self.mean) / error**2) ** 2)
 
     def centred_on(self, couplings: np.ndarray) -> "Posterior":
         """The same mixtures, with the slabs moved by the gap between `couplings` and the mean."""

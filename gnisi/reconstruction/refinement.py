@@ -40,7 +40,7 @@ class _Climber:
             budget,
             0.0,
         )
-        self._reach = 1.0
+        self._reach = 3.0
         self._completion = Completion.of(patterns, rng)
         self._likelihood: Likelihood
         self._sampled: SampledSums | None = None
@@ -53,6 +53,11 @@ class _Climber:
     def can_step(self) -> bool:
         return self._spent < self._budget
 
+    @property
+    def tolerance(self) -> float:
+        """The misfit that passes. It eases where draws are costly, since one noisy step undoes the last."""
+        return 1 + min(self._spent / self._budget, 0.3)
+
     def step(self, centre: np.ndarray, anchor: np.ndarray) -> bool:
         """Climb under the prior that `Likelihood.climb` describes, and say whether the step was whole."""
         old, before = self.model, self.misfit
@@ -64,7 +69,7 @@ class _Climber:
         couplings, fields = self._likelihood.climb(old, self._sampled, centre, anchor, damping)
         rows = self._completion.filled[:: len(self._completion.filled) // 4096 + 1]
         drawn, seen = self._sampled.distances(couplings, fields, rows)
-        share = min(1.0, 1.5 / (drawn + 1e-9), self._reach / (seen + 1e-9))
+        share = min(1.0, 2.5 / (drawn + 1e-9), self._reach / (seen + 1e-9))
         self._visit(
             old.couplings + share * (couplings - old.couplings), old.fields + share * (fields - old.fields)
         )
@@ -111,14 +116,14 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
         climber.step(estimate.couplings, anchor)
     misfit, model, mixes = climber.misfit, climber.model, climber.mixes
     for _ in range(_ROUNDS):
-        if climber.misfit <= 1 or not climber.can_step:
+        if climber.misfit <= climber.tolerance or not climber.can_step:
             break
         before = climber.misfit
         if climber.step(estimate.couplings, anchor) and climber.misfit > 0.7 * before:
             anchor = anchor / 4
         if climber.misfit < misfit:
             misfit, model, mixes = climber.misfit, climber.model, climber.mixes
-    return _moved(estimate, model, misfit <= 1 and mixes)
+    return _moved(estimate, model, misfit <= climber.tolerance and mixes)
 
 
 def maximize_likelihood(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
@@ -128,7 +133,7 @@ def maximize_likelihood(estimate: Estimate, patterns: Patterns, rng: np.random.G
     left = 1 if patterns.size <= _MOST_EXACT and patterns.complete else _WHOLE_STEPS
     while left and climber.can_step:
         left -= climber.step(np.zeros_like(estimate.couplings), np.ones_like(estimate.couplings))
-    return _moved(estimate, climber.model, climber.misfit <= 1 and climber.mixes)
+    return _moved(estimate, climber.model, climber.misfit <= climber.tolerance and climber.mixes)
 
 
 def _budget(patterns: Patterns) -> float:

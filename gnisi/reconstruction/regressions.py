@@ -87,12 +87,21 @@ class Regressions:
         return coefficients
 
     def solve(
-        self, start: np.ndarray, precision: np.ndarray | float, shift: np.ndarray | float = 0.0
+        self,
+        start: np.ndarray,
+        precision: np.ndarray | float,
+        shift: np.ndarray | float = 0.0,
+        rough: bool = False,
     ) -> Solution:
-        """Maximize under the prior exp(shift × J - precision × J² / 2) on each regression's couplings J."""
+        """Maximize under the prior exp(shift × J - precision × J² / 2) on each regression's couplings J.
+
+        `rough` settles for the shared curvature, which changes the errors but not the modes.
+        """
         precisions, shifts = self._prior(precision, shift)
         objective = partial(self._log_posterior, precisions, shifts)
-        exact = self.width <= _EXACT_REGRESSORS and self.width**3 * self._distinct <= _EXACT_WORK
+        exact = (
+            not rough and self.width <= _EXACT_REGRESSORS and self.width**3 * self._distinct <= _EXACT_WORK
+        )
         point = start
         if not start[:, : self.size].any():  # Far from the answer, exact Hessians would be wasted.
             point, _, _ = maximize(objective, point, self._shared(point, precisions).solve, 6, _TOLERANCE)
