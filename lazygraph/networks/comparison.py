@@ -12,8 +12,9 @@ from scipy.special import softmax
 from lazygraph.networks.families import FAMILIES
 from lazygraph.networks.family import Family
 from lazygraph.networks.fitting import as_family, as_plan, finish, survey, too_large
-from lazygraph.networks.held_out import Skill, folds, skill, stacking_weights
+from lazygraph.networks.held_out import Skill, folds, skill
 from lazygraph.networks.network import Network
+from lazygraph.networks.pooling import Pool, learn_pool
 from lazygraph.networks.prediction import Predictor
 from lazygraph.networks.results import Fit, Variant, describe
 from lazygraph.networks.simple import simplify
@@ -90,9 +91,15 @@ def compare(
                 if fit.evidence.stderr > 1:
                     fit.refine()
         jobs = [(f, fit.choice, k) for f, fit in zip(entered, fits, strict=True) for k in range(len(splits))]
-        predictions = iter(parallel_map(predict, jobs))
-    skills = [skill(splits, [next(predictions) for _ in splits]) for _ in fits] if splits else []
-    return Comparison(fits, skills, left_out)
+        predicted = parallel_map(predict, jobs)
+    log_evidence = np.array([fit.evidence.log_evidence for fit in fits])
+    if not splits:
+        return Comparison(fits, [], Pool(softmax(log_evidence), np.zeros(len(fits))), left_out)
+    by_fold = [np.array(predicted[k :: len(splits)]) for k in range(len(splits))]
+    skills = [skill(splits, [chances[k] for chances in by_fold]) for k in range(len(fits))]
+    final = np.array([fit.probability(*splits[0].gaps.T) for fit in fits])
+    with serial_blas():
+        return Comparison(fits, skills, learn_pool(splits, by_fold, skills, log_evidence, final), left_out)
 
 
 def _candidates(families: Any) -> list[type[Family]]:
@@ -114,7 +121,7 @@ class Comparison(Predictor):
     others that cannot be. `fits` holds each family's `Fit`, and `left_out` why any has none.
     """
 
-    def __init__(self, fits: list[Fit], skills: list[Skill], left_out: dict[str, str]) -> None:
+    def __init__(self, fits: list[Fit], skills: list[Skill], pool: Pool, left_out: dict[str, str]) -> None:
         self.simple, self.network, self.left_out = fits[0].simple, fits[0].network, left_out
         names = [fit.family for fit in fits]
         values = np.array([fit.evidence.log_evidence for fit in fits])
@@ -124,9 +131,7 @@ class Comparison(Predictor):
         self.fits = {names[k]: fits[k] for k in order}
         self._skills = dict(zip(names, skills, strict=False))
         self._probabilities = dict(zip(names, softmax(values).tolist(), strict=True))
-        self.weights = self._probabilities
-        if skills:
-            self.weights = dict(zip(names, stacking_weights(skills, _prior(values)).tolist(), strict=True))
+        self.weights, self._pool = dict(zip(names, pool.weights.tolist(), strict=True)), pool
 
     @property
     def adequate(self) -> bool:
@@ -199,9 +204,11 @@ class Comparison(Predictor):
         return f"Simulations of {self.best} miss the {_listed(failed)}; those of {passing} do not."
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        used = {name: weight for name, weight in self.weights.items() if weight > 0.002}
-        each = [self.fits[name].probability(sources, targets) for name in used]
-        return np.average(each, axis=0, weights=list(used.values()))
+        chances = np.zeros((len(self.fits), len(sources)))
+        for row, name, used in zip(chances, self.weights, self._pool.used, strict=True):
+            if used:
+                row[:] = self.fits[name].probability(sources, targets)
+        return self._pool.combine(chances)
 
     def prominence(self) -> np.ndarray:
         return self.fits[max(self.weights, key=self.weights.__getitem__)].prominence()
@@ -223,11 +230,6 @@ def _close_to_top(fits: list[Fit], errors: float, most: float = math.inf) -> lis
         errors * np.hypot(stderrs, stderrs[values.argmax()]), most
     )
     return [fit for fit, is_close in zip(fits, close, strict=True) if is_close]
-
-
-def _prior(log_evidence: np.ndarray) -> np.ndarray:
-    """Pseudo-counts for stacking. They matter on small networks, where few edges can be hidden."""
-    return 0.2 + 20 * softmax(log_evidence / 20)
 
 
 def _failures(fit: Fit) -> list[str]:

@@ -90,14 +90,3 @@ def outranked(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (
         (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / 2 / len(others)
     )
-
-
-def stacking_weights(skills: list[Skill], prior: np.ndarray) -> np.ndarray:
-    """The mixture of families that best predicts the hidden edges, by EM, with `prior` as pseudo-counts."""
-    lifts = np.array([each.lift for each in skills])
-    weights = np.full(len(skills), 1 / len(skills))
-    for _ in range(300):
-        shares = weights[:, None] * lifts
-        weights = (shares / shares.sum(axis=0)).sum(axis=1) + prior
-        weights /= weights.sum()
-    return weights

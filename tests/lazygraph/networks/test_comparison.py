@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import lazygraph as lg
 from lazygraph.networks.checks import statistics
-from lazygraph.networks.held_out import Skill, folds, outranked, stacking_weights
+from lazygraph.networks.held_out import folds, outranked
 from lazygraph.networks.network import Network
 
 
@@ -110,9 +110,3 @@ def test_auc_counts_ties_as_scikit_learn_does():
     assert outranked(scores[:20], scores[20:]).mean() == pytest.approx(
         roc_auc_score(np.arange(50) < 20, scores)
     )
-
-
-def test_stacking_gives_each_family_the_share_that_only_it_predicts():
-    first = np.arange(10) < 7
-    skills = [Skill(first, first + 1e-12), Skill(~first, ~first + 1e-12)]
-    assert stacking_weights(skills, np.zeros(2)) == pytest.approx([0.7, 0.3])
