@@ -94,7 +94,7 @@ def open_table(data: Any, options: Options) -> Table:
         # Reports are passed on, and need not say where their author keeps files.
         table = replace(table, source=table.source.replace(str(data), os.path.basename(data), 1))
     elif hasattr(data, "iloc") and data.ndim == 2:
-        table = from_frame(data, "the DataFrame", options)
+        table = replace(from_frame(data, "the DataFrame", options), in_memory=True)
     elif isinstance(data, dict) or hasattr(data, "to_pandas"):
         table = from_frame(_as_frame(data), "the table", options)
     else:

@@ -53,6 +53,9 @@ def assign_roles(
 ) -> list[Role]:
     """Each column's role, judged beside the others. One that the user `named` is never taken for metadata."""
     codings = _codings(columns, options)
+    if table.in_memory and all(codings[0].covers(column) for column in columns):
+        # A frame of nothing but spins was made to be fitted whole, whatever its columns are called.
+        named = [chosen or column.levels == 2 for chosen, column in zip(named, columns, strict=True)]
     # pandas and R write their row labels, repeated or not, under empty names.
     unnamed = len(list(takewhile(lambda column: not column.name, columns)))
     kinds = [

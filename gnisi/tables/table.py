@@ -32,7 +32,7 @@ class Table:
     `Column.parse` takes. `locate` says where a sample stands in the source. `notes` say how the source was
     understood, and `skipped` what was passed over. `annotations` are what the format marks as no data.
     Where variables are rows, `not_samples` names the source's other columns. An array's variables are known
-    `by_position`, so none may be set aside: the rest would shift.
+    `by_position`, so none may be set aside: the rest would shift. A frame is `in_memory`.
     """
 
     source: str
@@ -46,6 +46,7 @@ class Table:
     annotations: frozenset[int] = frozenset()
     not_samples: tuple[str, ...] = ()
     by_position: bool = False
+    in_memory: bool = False
     bin_width: float | None = None
 
     def load(self, at: Sequence[int]) -> list[Column]:

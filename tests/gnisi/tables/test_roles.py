@@ -187,3 +187,10 @@ def test_only_rows_without_any_value_are_dropped():
 def test_bad_arguments(data, options, message):
     with pytest.raises(InputError, match=message):
         gnisi.read_table(data, **options)
+
+
+def test_a_frame_of_nothing_but_spins_is_fitted_whole():
+    spins = np.random.default_rng(0).integers(0, 2, (40, 4))
+    frame = pd.DataFrame(spins, columns=["sex", "run", "sleep", "mood"])
+    assert list(gnisi.read_table(frame).names) == ["sex", "run", "sleep", "mood"]
+    assert list(gnisi.read_table(frame.assign(age=range(40))).names) == ["sleep", "mood"]
