@@ -60,7 +60,7 @@ def learn_pool(
     log_evidence: np.ndarray,
     final: np.ndarray,
 ) -> Pool:
-    """`predictions[k]` has each family's probabilities for fold k's pairs, and `final` theirs for the gaps."""
+    """`predictions[k]` has each family's probabilities for fold k's pairs, and `final` for the gaps."""
     # The pseudo-counts matter on small networks, where few edges can be hidden.
     weights = stacking_weights(skills, 0.2 + 20 * softmax(log_evidence / 20))
     features, offsets, hidden = [], [], []

@@ -117,11 +117,11 @@ def move_nodes(
 
 @inner
 def redraw_hyper(g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, rng: np.ndarray) -> None:
-    """Two Metropolis steps, of random sizes, on each hyperparameter."""
+    """Two Metropolis steps, of random sizes, on each hyperparameter. More edges allow smaller ones."""
     for part in range(3):
         current = -math.inf
         for k in range(-1, 4):  # The first round only scores the present values.
-            step = math.exp(-7 * uniform(rng) ** 1.5) if k >= 0 else 0.0
+            step = (4.0 * len(g.number)) ** (-uniform(rng) / 2) if k >= 0 else 0.0
             kept, noise = math.sqrt(1 - step * step), step * normal(rng)
             x = kept * sites[part, 0] + noise if k % 2 == 0 else sites[part, 0]
             y = kept * sites[part, 1] + noise if k % 2 else sites[part, 1]

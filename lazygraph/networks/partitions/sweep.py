@@ -78,9 +78,7 @@ def sweep(
     empty except while estimating the evidence.
     """
     n = len(c.label)
-    few_edges = (
-        len(g.number) < 100
-    )  # Whichever costs more, links or hyperparameters, moves every third round.
+    few_edges = len(g.number) < 100  # Whichever costs more, links or hyperparameters, moves less often.
     for row in range(len(trace)):
         for k in range(n, len(free)):
             number = asked[k] if len(asked) else -1.0
@@ -88,7 +86,7 @@ def sweep(
                 wanted = redraw_edge(g, c, k - n, uniform(rng), number)
                 if wanted:
                     chance[k] += wanted
-        if row % 3 == 0 or not few_edges:
+        if row % 2 == 0 or not few_edges:
             redraw_hyper(g, c, prior, sites, rng)
         trace[row, 0] = c.used[0]
         for k in range(6):
