@@ -56,11 +56,17 @@ def compare(
         )
     splits = folds(network, generator(plan.part(0).seed))
 
+    def own_plan(family: type[Family]) -> Plan:
+        # On a network of middling size, the families that skip the pairs take a tiny part of the time.
+        cheap = family.max_nodes > 100_000 and 300 < network.size <= 20_000
+        own = plan.named(family.name)
+        return replace(own, effort=8 * own.effort) if cheap else own
+
     def begin(family: type[Family]) -> list[Variant]:
         with serial_blas():
-            variants = survey(family, network, plan.named(family.name))
+            variants = survey(family, network, own_plan(family))
             if len(variants) == 1:
-                evidence = variants[0].posterior.evidence(plan.named(family.name).part(_EVIDENCE))
+                evidence = variants[0].posterior.evidence(own_plan(family).part(_EVIDENCE))
                 variants = [replace(variants[0], evidence=evidence)]
         progress.advance(3)
         return variants
@@ -68,7 +74,7 @@ def compare(
     def complete(job: tuple[type[Family], list[Variant]]) -> Fit:
         family, variants = job
         with serial_blas():
-            result = finish(family, simple, variants, plan.named(family.name), leader)
+            result = finish(family, simple, variants, own_plan(family), leader)
         _ = result.checks
         progress.advance(3)
         return result
@@ -76,9 +82,7 @@ def compare(
     def predict(job: tuple[type[Family], dict[str, Any], int]) -> np.ndarray:
         family, choice, k = job
         with serial_blas():
-            posterior = family.infer(
-                splits[k].network, choice, plan.named(family.name).part(_FOLDS + k).rough()
-            )
+            posterior = family.infer(splits[k].network, choice, own_plan(family).part(_FOLDS + k).rough())
         progress.advance()
         return posterior.probability(*splits[k].pairs).mean(axis=0)
 

@@ -15,7 +15,7 @@ _GAPS = 6_000  # From each fold.
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """A mixture with `weights`, whose log odds are then moved by `tilt` × each family's standardised log odds.
+    """A mixture with `weights`, whose log odds then move by `tilt` × each family's standardised log odds.
 
     A mixture is ruled by its largest term, so on its own it cannot use a weak family to rank the pairs that
     the best one finds alike.
