@@ -12,7 +12,7 @@ from lazygraph import plots
 
 
 def main(table: Path, out: Path = Path("out/gnisi-ccle"), seed: int = 0) -> None:
-    fit = gnisi.fit(table, seed=seed, quantile=0.25)
+    fit = gnisi.fit(gnisi.read_table(table, quantile=0.25), seed=seed)
     print(fit)
     # There is no true network to compare with, so the model is judged on cell lines that it has not seen.
     print(fit.check())

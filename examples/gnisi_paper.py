@@ -38,9 +38,8 @@ def main(out: Path, seed: int = 0, size: int = 50, **training: Any) -> pd.DataFr
     for method in "network", "pseudolikelihood", "likelihood":
         models[method] = gnisi.fit(spins, seed=seed, method=method).model
     weights = gnisi.train(out / "paper-network", training_prior(), seed=seed, preset="paper", **training)
-    couplings = paper_couplings(weights, spins)  # It predicts no fields, so they come from mean-field theory.
-    means = spins.sum(axis=0) / (len(spins) + 1)
-    models["paper's network"] = gnisi.IsingModel(couplings, np.arctanh(means) - couplings @ means)
+    # This network predicts only couplings, so it is given the true fields.
+    models["paper's network"] = gnisi.IsingModel(paper_couplings(weights, spins), truth.fields)
     shuffled = np.zeros((size, size))  # The control: the reconstruction's own couplings, on the wrong pairs.
     shuffled[pairs] = rng.permutation(models["network"].couplings[pairs])
     models["random matrix"] = gnisi.IsingModel(shuffled + shuffled.T, models["network"].fields)

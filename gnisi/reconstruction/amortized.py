@@ -54,8 +54,8 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
 def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) -> np.ndarray:
     """The posterior mean, averaged with the best ridge fit where that costs little.
 
-    For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So ridge
-    gets weight as far as the graph looks dense and ridge lies within the posterior's own spread.
+    For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So
+    ridge gets weight as far as the graph looks dense and it lies within the posterior's own spread.
     """
     denseness = posterior.probability.mean() ** 2
     if denseness < _SPARSE:

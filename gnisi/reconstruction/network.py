@@ -79,8 +79,11 @@ def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> M
         )
         context = graphs.graph_mean(pooled) @ weights[f"{layer}.graph"] + weights[f"{layer}.node_bias"]
         nodes = graphs.relu(pooled @ weights[f"{layer}.node"] + context) @ weights[f"{layer}.node_out"]
-        hidden = edges @ weights[f"{layer}.edge"] + graphs.to_pairs(nodes + weights[f"{layer}.edge_bias"])
-        edges = edges + graphs.relu(hidden) @ weights[f"{layer}.edge_out"]
+        hidden = edges @ weights[f"{layer}.edge"]
+        hidden += graphs.to_pairs(nodes + weights[f"{layer}.edge_bias"])
+        update = graphs.relu(hidden) @ weights[f"{layer}.edge_out"]
+        update += edges
+        edges = update
     outputs = weights["head"].T @ edges.reshape(-1, edges.shape[2]).T + weights["head_bias"][:, None]
     return _bayes(outputs.reshape(_OUTPUTS, 2, -1), features, xp)
 

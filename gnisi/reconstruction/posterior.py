@@ -54,9 +54,11 @@ class Posterior:
         A coupling is held as firmly as its prior has pulled it from its measurement, `estimate` ± `error`,
         or narrowed that. One that the data alone decide is held only by the usual size of an edge.
         """
-        narrowing = np.maximum(1 / (self.variance + 1e-12) - error**-2.0, 0)
         usual = (self.probability.sum() + 1) / ((self.variance + self.mean**2).sum() + 0.25)
-        return _STIFFNESS * (usual + narrowing + ((estimate - self.mean) / error**2) ** 2)
+        data = error**-2.0
+        # Where the data dwarf any usual prior, a somewhat narrower posterior only reflects a corrected error.
+        narrowing = np.maximum(1 / (self.variance + 1e-12) - data * (1 + data / (data + 100 * usual)), 0)
+        return _STIFFNESS * (usual + narrowing + (data * (estimate - self.mean)) ** 2)
 
     def centred_on(self, couplings: np.ndarray) -> "Posterior":
         """The same mixtures, with the slabs moved by the gap between `couplings` and the mean."""

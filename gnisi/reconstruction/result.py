@@ -1,6 +1,5 @@
 """A reconstructed model with its uncertainty."""
 
-import numbers
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.notes import Note
 from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
 from gnisi.reconstruction.posterior import Posterior
-from lazygraph.support.errors import InputError, whole_number
+from lazygraph.support.errors import check_share, whole_number
 from lazygraph.support.seeds import Seed, generator
 
 __all__ = ["Edge", "Fit", "Note"]
@@ -68,14 +67,14 @@ class Fit:
 
     def interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """Each coupling's central posterior interval, stretched where need be to hold the model's value."""
-        lower, upper = self.posterior.interval(_share("level", level))
+        lower, upper = self.posterior.interval(check_share("level", level))
         return np.minimum(to_matrix(lower), self.model.couplings), np.maximum(
             to_matrix(upper), self.model.couplings
         )
 
     def field_interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """Each field's central posterior interval."""
-        half = ndtri((1 + _share("level", level)) / 2) * self.field_sd
+        half = ndtri((1 + check_share("level", level)) / 2) * self.field_sd
         return self.model.fields - half, self.model.fields + half
 
     def coupling_draws(self, count: int, seed: Seed = None) -> np.ndarray:
@@ -89,7 +88,9 @@ class Fit:
         """
         doubt = 1 - to_pairs(self.edge_probability) * self.posterior.sign_confidence()
         ranked = np.sort(doubt)
-        allowed = (ranked.cumsum() <= _share("fdr", fdr) * np.arange(1, len(ranked) + 1)) & (ranked < 0.5)
+        allowed = (ranked.cumsum() <= check_share("fdr", fdr) * np.arange(1, len(ranked) + 1)) & (
+            ranked < 0.5
+        )
         # Pairs with equal doubt are taken or left together, so that column order cannot matter.
         return to_matrix(doubt < np.append(ranked, np.inf)[allowed.sum()])
 
@@ -106,9 +107,3 @@ class Fit:
             for i, j in zip(first, second, strict=True)
         ]
         return sorted(edges, key=lambda edge: -abs(edge.coupling))
-
-
-def _share(name: str, value: float) -> float:
-    if not isinstance(value, numbers.Real) or not 0 < value < 1:
-        raise InputError(f"{name} must lie between 0 and 1; got {value!r}")
-    return value
