@@ -15,6 +15,7 @@ from lazygraph.networks.fitting import as_family, as_plan, finish, survey, too_l
 from lazygraph.networks.held_out import Skill, folds, skill
 from lazygraph.networks.network import Network
 from lazygraph.networks.pooling import Pool, learn_pool
+from lazygraph.networks.posterior import Plan
 from lazygraph.networks.prediction import Predictor
 from lazygraph.networks.results import Fit, Variant, describe
 from lazygraph.networks.simple import simplify
