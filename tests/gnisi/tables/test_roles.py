@@ -68,8 +68,9 @@ METADATA = {
 
 
 @pytest.mark.parametrize("name", METADATA)
-def test_metadata_beside_binary_columns_is_set_aside_and_named(name):
-    table = gnisi.read_table(BINARY.assign(**{name: METADATA[name]}))
+def test_metadata_beside_binary_columns_is_set_aside_and_named(name, tmp_path):
+    BINARY.assign(**{name: METADATA[name]}).to_csv(tmp_path / "table.csv", index=False)
+    table = gnisi.read_table(tmp_path / "table.csv")
     assert table.names == tuple("abcd")
     assert name in table.account.left_out[0]
 
