@@ -1,6 +1,6 @@
 """Coupling error, calibration and held-out likelihood of `gnisi.fit`, beside scikit-learn and glmnet.
 
-The first run takes about a quarter of an hour, nearly all of it the peers', whose answers are then cached.
+The first run takes about ten minutes, nearly all of it the peers', whose answers are then cached.
 """
 
 import sys
@@ -69,20 +69,21 @@ def calibration() -> Iterator[Row]:
         lower, upper = fit.interval(0.9)
         covered, chosen = (lower <= truth) & (truth <= upper), fit.selected(0.05)
         false = chosen & (np.sign(fit.model.couplings) != np.sign(truth))
-        parts.append(
-            [to_pairs(matrix) for matrix in (fit.edge_probability, truth != 0, covered, chosen, false)]
-        )
-    probability, exists, covered, chosen, false = map(np.concatenate, zip(*parts, strict=True))
+        has_gaps = np.full(truth.shape, not to_pairs(truth).all())
+        matrices = fit.edge_probability, truth != 0, covered, chosen, false, has_gaps
+        parts.append(list(map(to_pairs, matrices)))
+    probability, exists, covered, chosen, false, has_gaps = map(np.concatenate, zip(*parts, strict=True))
     yield Row(
         "90% intervals that hold the truth, where P(edge) > 0.95",
         "%",
         100 * covered[probability > 0.95].mean(),
     )
-    tenth = np.minimum(10 * probability, 9).astype(int)
-    gaps = np.bincount(tenth, probability - exists) / np.bincount(tenth)
-    yield Row(
-        "P(edge) less observed frequency, worst of ten bins", "probability", gaps[np.abs(gaps).argmax()]
-    )
+    for name, kept in ("all models", slice(None)), ("models with absent edges", has_gaps):
+        tenth = np.minimum(10 * probability[kept], 9).astype(int)
+        excess, pairs = np.bincount(tenth, (probability - exists)[kept]), np.bincount(tenth)
+        task = f"gap between P(edge) and frequency in ten bins, {name}"
+        yield Row(f"{task}: worst bin", "probability", np.abs(excess / pairs).max())
+        yield Row(f"{task}: mean over pairs", "probability", np.abs(excess).sum() / pairs.sum())
     yield Row("false edges or signs, at a stated rate of 5%", "%", 100 * false.sum() / chosen.sum())
 
 

@@ -72,7 +72,7 @@ class Likelihood:
         variances = (self._variances(ours) + self._variances(theirs)) / 2
         z = np.abs(to_pairs(ours - theirs)) / np.sqrt(variances * (1 / self._seen + 1 / draws))
         of_means = to_matrix(z)[-1, :-1]
-        spread = max(np.sqrt(np.mean(z**2)), np.sqrt(np.mean(of_means**2)) / 1.2)
+        spread = max(np.sqrt(np.mean(z**2)), np.sqrt(np.mean(of_means**2)))
         return max(spread / 1.25, z.max() / (np.sqrt(2 * np.log(len(z))) + 1))
 
     def climb(

@@ -22,17 +22,26 @@ class Posterior:
         return cls(np.ones((1, len(mean))), mean[None], sd[None])
 
     @classmethod
+    def spike_and_slab(
+        cls, estimate: np.ndarray, error: np.ndarray, share: float, slab: float
+    ) -> "Posterior":
+        """Shrink noisy estimates under a prior with `share` on a centred Gaussian of variance `slab`."""
+        noise = error**2
+        kept = slab / (slab + noise)
+        weight = expit(np.log(share / (1 - share)) + (kept * estimate**2 / noise + np.log1p(-kept)) / 2)
+        return cls(weight[None], (kept * estimate)[None], np.sqrt(kept * noise)[None])
+
+    @classmethod
     def empirical_bayes(cls, estimate: np.ndarray, error: np.ndarray) -> "Posterior":
-        """Shrink noisy estimates under one spike and centred Gaussian slab, fitted to them all by EM."""
-        noise, square = error**2, estimate**2
+        """The same, with the prior fitted to all the estimates by EM."""
         share, slab = 0.1, 0.1
         for _ in range(15):
-            kept = slab / (slab + noise)
-            weight = expit(np.log(share / (1 - share)) + (kept * square / noise + np.log1p(-kept)) / 2)
+            posterior = cls.spike_and_slab(estimate, error, share, slab)
+            (weight,), (means,), (sds,) = posterior.weights, posterior.means, posterior.sds
             # A few made-up gaps, and an edge of usual size, keep pure noise from passing for a dense model.
             share = (weight.sum() + 0.5) / (len(weight) + 5)
-            slab = (weight @ (kept**2 * square + kept * noise) + 0.1) / (weight.sum() + 1)
-        return cls(weight[None], (kept * estimate)[None], np.sqrt(kept * noise)[None])
+            slab = (weight @ (means**2 + sds**2) + 0.1) / (weight.sum() + 1)
+        return posterior
 
     @cached_property
     def probability(self) -> np.ndarray:

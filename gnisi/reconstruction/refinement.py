@@ -20,6 +20,7 @@ from gnisi.reconstruction.patterns import Patterns
 _MOST_EXACT = 20
 _ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
 _ROUNDS = 20
+_GROSS = 2.5  # A misfit that a few draws can show.
 _WHOLE_STEPS = 7  # Of maximum likelihood. Each closes most of the gap that damping or filled-in cells leave.
 _FEWEST_DRAWS, _GLANCE, _MOST_CELLS = 512, 2048, 2e7
 _SECONDS_AN_EFFORT = 40  # What the sampler may spend on its warm-up at effort 1.
@@ -70,12 +71,16 @@ class _Climber:
         rows = self._completion.filled[:: len(self._completion.filled) // 4096 + 1]
         drawn, seen = self._sampled.distances(couplings, fields, rows)
         share = min(1.0, 2.5 / (drawn + 1e-9), self._reach / (seen + 1e-9))
-        self._visit(
-            old.couplings + share * (couplings - old.couplings), old.fields + share * (fields - old.fields)
-        )
-        # The draws may sit in a mode far from the table's. Stride out towards it, and back off once past it.
-        self._reach = self._reach * 2 if self.misfit < 1.1 * before and share < 1 else max(self._reach / 3, 1)
-        return share == 1
+        # The draws may sit in one mode and the table in another. Stride out, and back off on overshooting.
+        for part in share, share / 2, share / 5:
+            self._visit(
+                old.couplings + part * (couplings - old.couplings), old.fields + part * (fields - old.fields)
+            )
+            if self.misfit < max(1.5 * before, _GROSS) or not self.can_step:
+                break
+        if part < 1:
+            self._reach = max(part * seen * (2 if part == share and self.misfit > _GROSS * 2 else 0.5), 1)
+        return part == 1
 
     def _visit(self, couplings: np.ndarray, fields: np.ndarray) -> None:
         self.model, patterns = IsingModel(couplings, fields), self._patterns
@@ -90,7 +95,7 @@ class _Climber:
         # A glance shows a gross misfit well enough. Only a model that passes it gets a closer look.
         self._look(self._budget / 40, _GLANCE)
         assert self._sampled is not None
-        if self.misfit < 2.5 and (not self.mixes or self._sampled.count < self._most_draws):
+        if self.misfit < _GROSS and (not self.mixes or self._sampled.count < self._most_draws):
             self._look(self._budget / 8, self._most_draws)
 
     def _look(self, seconds: float, draws: float) -> None:
@@ -118,9 +123,8 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
     for _ in range(_ROUNDS):
         if climber.misfit <= climber.tolerance or not climber.can_step:
             break
-        before = climber.misfit
-        if climber.step(estimate.couplings, anchor) and climber.misfit > 0.7 * before:
-            anchor = anchor / 4
+        # The anchor follows the model. Pulling back to the start would revive a mode that no draw now shows.
+        climber.step(to_pairs(climber.model.couplings), anchor)
         if climber.misfit < misfit:
             misfit, model, mixes = climber.misfit, climber.model, climber.mixes
     return _moved(estimate, model, misfit <= climber.tolerance and mixes)

@@ -66,11 +66,18 @@ class Fit:
         return to_matrix(np.sqrt(self.posterior.variance))
 
     def interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """Each coupling's central posterior interval, stretched where need be to hold the model's value."""
+        """Each coupling's central posterior interval, stretched where need be to hold the model's value.
+
+        A pair that is probably no edge also keeps what its own data allow at even odds of one. Otherwise a
+        table too short to show any edge would get intervals of no width, from looking sparse.
+        """
         lower, upper = self.posterior.interval(check_share("level", level))
-        return np.minimum(to_matrix(lower), self.model.couplings), np.maximum(
-            to_matrix(upper), self.model.couplings
-        )
+        unlikely = self.posterior.probability < 0.5
+        estimate, error = (to_pairs(matrix)[unlikely] for matrix in (self.unshrunk, self.standard_error))
+        low, high = Posterior.spike_and_slab(estimate, error, share=0.5, slab=0.1).interval(level)
+        lower[unlikely], upper[unlikely] = np.minimum(lower[unlikely], low), np.maximum(upper[unlikely], high)
+        couplings = self.model.couplings
+        return np.minimum(to_matrix(lower), couplings), np.maximum(to_matrix(upper), couplings)
 
     def field_interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """Each field's central posterior interval."""

@@ -153,6 +153,8 @@ def test_too_little_data_gives_wide_intervals_and_no_network():
     assert "few-rows" in noted(few)
     assert not few.edges()
     assert few.coupling_sd.mean() > 5 * many.coupling_sd.mean()
+    lower, upper = reconstruct(coins(np.random.default_rng(4), 20, 100)).interval()
+    assert to_pairs(upper - lower).min() > 0.25
 
 
 def test_a_covariate_does_not_appear_as_edges():
