@@ -34,7 +34,7 @@ DISCRETE = [
 POINTS = np.array([-2, -0.5, 0, 0.01, 0.5, 0.99, 1, 2, 2.5, 3, 4, 12, 13, 40])
 
 
-@pytest.mark.parametrize(("ours", "theirs"), CONTINUOUS + DISCRETE, ids=repr)
+@pytest.mark.parametrize(("ours", "theirs"), CONTINUOUS + DISCRETE)
 def test_log_density_matches_scipy(ours, theirs):
     expected = theirs.logpmf(POINTS) if (ours, theirs) in DISCRETE else theirs.logpdf(POINTS)
     np.testing.assert_allclose(ours.log_prob(POINTS), expected, rtol=1e-10, atol=1e-12)
@@ -42,13 +42,13 @@ def test_log_density_matches_scipy(ours, theirs):
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"), [*CONTINUOUS, (lg.sum_of_uniforms(3, 1, 4), stats.uniform(1, 3))], ids=repr
+    ("ours", "theirs"), [*CONTINUOUS, (lg.sum_of_uniforms(3, 1, 4), stats.uniform(1, 3))]
 )
 def test_continuous_draws(ours, theirs):
     assert stats.kstest(lg.simulate(ours, 20_000, seed=0), theirs.cdf).pvalue > 1e-4
 
 
-@pytest.mark.parametrize(("ours", "theirs"), DISCRETE, ids=repr)
+@pytest.mark.parametrize(("ours", "theirs"), DISCRETE)
 def test_discrete_draws(ours, theirs):
     draws = lg.simulate(ours, 20_000, seed=0)
     assert draws.dtype.kind in "bi"
