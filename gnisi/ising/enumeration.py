@@ -4,6 +4,7 @@ A state's number has bit i set where spin i is up. The states form a table whose
 whose column is the low bits. Log-weights over it are a matrix product of low rank, made a few rows at a time.
 """
 
+import contextlib
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnisi.ising.system import Floats, Spins
+from lazygraph.support.blas import serial_blas
 
 MOST_ENUMERATED = 24
 _CELLS_AT_ONCE = 2**16
@@ -57,10 +59,12 @@ class Enumeration:
     def _rows(self, rows: Numbers) -> Iterator[tuple[slice, Floats, Floats]]:
         """Stretches of `rows`, with the chances of the columns given each row, and the rows' log totals."""
         most = _CELLS_AT_ONCE >> self._split
-        for start in range(0, len(rows), most):
-            part = slice(start, start + most)
-            table = self._left[rows[part]] @ self._right
-            yield part, table, normalise(table)
+        # These products are small and many, and BLAS's threads make them far slower on a busy machine.
+        with serial_blas() if len(rows) > most else contextlib.nullcontext():
+            for start in range(0, len(rows), most):
+                part = slice(start, start + most)
+                table = self._left[rows[part]] @ self._right
+                yield part, table, normalise(table)
 
     def draw(self, count: int, rng: np.random.Generator) -> Spins:
         """Independent draws: first each one's row, then its column."""

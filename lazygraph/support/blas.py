@@ -15,7 +15,7 @@ class _SerialBlas:
 
     def __init__(self) -> None:
         self._users = 0
-        self._limit = contextlib.ExitStack()
+        self._before: list[int] = []
         self._new_lock()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._new_lock)
@@ -30,15 +30,29 @@ class _SerialBlas:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(_controller().limit(limits=1))
+                self._before = [library.num_threads for library in _controller().lib_controllers]
+                _set_threads([1] * len(self._before))
             self._users += 1
         try:
-            yield
+            with _controller().limit(limits=1):  # For the libraries whose limit belongs to one thread.
+                yield
         finally:
             with self._lock:
                 self._users -= 1
                 if not self._users:
-                    self._limit.close()
+                    _set_threads(self._before)
+
+
+def _set_threads(counts: list[int]) -> None:
+    """From a thread that then ends, since threadpoolctl ties OpenBLAS to the last thread that set it."""
+
+    def set_all() -> None:
+        for library, count in zip(_controller().lib_controllers, counts, strict=True):
+            library.set_num_threads(count)
+
+    setter = threading.Thread(target=set_all)
+    setter.start()
+    setter.join()
 
 
 @cache
