@@ -66,13 +66,17 @@ class Likelihood:
     def misfit(self, moments: np.ndarray, draws: float = np.inf) -> float:
         """The gap between a model's `moments` and the table's, over the most that sampling error explains.
 
-        The gaps are judged by their root mean square and by the largest, the means also by themselves.
+        The gaps are judged by their root mean square and by the largest. So are the plain products and the
+        means by themselves, where a shift of the whole table shows most.
         """
         ours, theirs = self._centred(moments), self._centred(self._moments)
         variances = (self._variances(ours) + self._variances(theirs)) / 2
-        z = np.abs(to_pairs(ours - theirs)) / np.sqrt(variances * (1 / self._seen + 1 / draws))
+        noise = 1 / self._seen + 1 / draws
+        z = np.abs(to_pairs(ours - theirs)) / np.sqrt(variances * noise)
+        raw_variances = to_pairs(1 - (moments**2 + self._moments**2) / 2) + 4 / self._rows
+        raw = to_pairs(moments - self._moments) / np.sqrt(raw_variances * noise)
         of_means = to_matrix(z)[-1, :-1]
-        spread = max(np.sqrt(np.mean(z**2)), np.sqrt(np.mean(of_means**2)))
+        spread = max(np.sqrt(np.mean(gaps**2)) for gaps in (z, raw, of_means))
         return max(spread / 1.25, z.max() / (np.sqrt(2 * np.log(len(z))) + 1))
 
     def climb(

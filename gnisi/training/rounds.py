@@ -54,11 +54,9 @@ class Examples:
         return Batch([(self._inferences[k].features, self.tables[k]) for k in indices], device())
 
     def mean_loss(self, weights: Tensors) -> float:
-        batches = map(self.batch, self.groups(range(len(self.tables))))
-        total, weight = np.sum(
-            [(loss(weights, batch).item(), batch.weight.sum().item()) for batch in batches], axis=0
-        )
-        return total / weight
+        """Each table counts once, and its loss is compressed: else one large table would decide."""
+        batches = (self.batch([index]) for index in range(len(self.tables)))
+        return float(np.mean([(loss(weights, each) / each.weight.sum()).asinh().item() for each in batches]))
 
     def _each(self, job: Callable[[int], Inference]) -> list[Inference]:
         def run(index: int) -> Inference:

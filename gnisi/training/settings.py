@@ -16,11 +16,11 @@ class Settings:
     """The size of the network, and of its training."""
 
     tables: int = _setting(10_000, "simulated tables to train on; a twentieth as many more validate")
-    steps: int = _setting(24_000, "gradient steps in all; the last round gets twice the share of the others")
-    rounds: int = _setting(5, "rounds of measuring and judging, each with its own weights")
+    steps: int = _setting(20_000, "gradient steps in all; the last round gets twice the share of the others")
+    rounds: int = _setting(3, "rounds of measuring and judging, each with its own weights")
     width: int = _setting(48, "numbers held for each edge and node")
     layers: int = _setting(3, "edge and node updates in a round")
-    learning_rate: float = _setting(0.004, "the peak learning rate")
+    learning_rate: float = _setting(0.003, "the peak learning rate")
 
     def __post_init__(self) -> None:
         for setting in fields(self):
