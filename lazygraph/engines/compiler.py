@@ -111,10 +111,13 @@ def _cones(code: np.ndarray, sites: np.ndarray) -> tuple[int, np.ndarray, np.nda
     edges = np.flatnonzero(code[operands, 0] != Op.constant)
     edges = edges[np.argsort(operands[edges], kind="stable")]
     first = np.searchsorted(operands[edges], np.arange(len(code) + 1))
-    order = np.empty(len(whole) + min(_MAX_CONES, len(whole) * len(sites)), np.uint32)
-    order[: len(whole)] = whole
-    cones, due = np.zeros((len(sites), 2), np.int64), np.zeros(len(code), np.uint8)
-    return len(whole), order[: _fill_cones(first, edges // 4, sites, len(whole), order, cones, due)], cones
+    readers, order, used, done = edges // 4, whole.astype(np.uint32), len(whole), 0
+    cones, due = np.tile([0, len(whole)], (len(sites), 1)), np.zeros(len(code), np.uint8)
+    while done < len(sites) and used < len(whole) + _MAX_CONES:
+        order = np.append(order[:used], np.empty(used + len(whole), np.uint32))
+        count, used = _fill_cones(first, readers, sites[done:], len(whole), order, used, cones[done:], due)
+        done += count
+    return len(whole), order[:used], cones
 
 
 @kernel(_nrt=False)
@@ -124,14 +127,14 @@ def _fill_cones(
     sites: np.ndarray,
     whole: int,
     order: np.ndarray,
+    used: int,
     cones: np.ndarray,
     due: np.ndarray,
-) -> int:
-    used = whole
+) -> tuple[int, int]:
+    """List cones while `order` has room for the longest. Returns how many, and how much of it is used."""
     for k in range(len(sites)):
-        cones[k, 1] = whole
         if used + whole > len(order):
-            continue
+            return k, used
         start, node, waiting = used, sites[k], 1
         due[node] = 1
         while waiting:  # A node's readers come after it, so one pass finds them in order.
@@ -143,4 +146,4 @@ def _fill_cones(
                     due[readers[edge]] = 1
             node += 1
         cones[k, 0], cones[k, 1] = start, used
-    return used
+    return len(sites), used

@@ -23,7 +23,7 @@ Op = IntEnum(
     "Op",
     "constant site gather rank pairs "  # `apply` leaves these five to the interpreter.
     "add add4 multiply_add subtract multiply divide where normal_log_density "
-    "less less_equal equal not_equal floor rint floor_divide count_quantile "
+    "less less_and_unequal less_equal equal not_equal floor rint floor_divide count_quantile "
     "remainder power minimum maximum bitwise_and bitwise_or bitwise_xor float32 erf absolute hypot logaddexp "
     "sqrt exp expm1 log log1p sin cos tan arcsin arccos arctan2 sinh cosh tanh arcsinh arccosh arctanh "
     "ndtr ndtri log_ndtr gammaln betaln gamma_quantile beta_quantile",
@@ -53,6 +53,8 @@ def apply(op: int, a: float, b: float, c: float, d: float) -> float:
         return b if a != 0 else c
     if op == Op.less:
         return 1.0 * (a < b)
+    if op == Op.less_and_unequal:
+        return 1.0 * ((a < b) & (c != d))
     if op == Op.less_equal:
         return 1.0 * (a <= b)
     if op == Op.equal:

@@ -93,6 +93,13 @@ class Recorder:
                     break
         elif op == Op.multiply and (a == ONE or b == ONE):
             return a + b - ONE
+        elif op == Op.multiply and (self.code[5 * a], self.code[5 * b]) == (Op.not_equal, Op.less):
+            # Two distinct vertices within reach: the commonest test on a pair, as one node.
+            op, (a, b), (c, d) = (
+                Op.less_and_unequal,
+                self.code[5 * b + 1 : 5 * b + 3],
+                self.code[5 * a + 1 : 5 * a + 3],
+            )
         elif op == Op.where and self.code[5 * a] == Op.constant and not self.in_loop:
             return b if self.values[a] else c
         key = (op, a, b, c, d)
