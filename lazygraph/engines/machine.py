@@ -190,13 +190,11 @@ class Machine:
         cone = (pool.sites[first:last, CONE + 1] - pool.sites[first:last, CONE]).sum() / max(last - first, 1)
         rows = sum(len(loop.items) * (len(loop.body) + 8) for loop in tracer.loops)
         pairs = sum(len(loop.items) ** 2 * (len(loop.body) + 8) / 2 for loop in tracer.loops)
-        self.run_cost = (
-            10
-            + 0.4 * max(calls - tracer.tables.unasked_calls, 4 * len(state.sites))
-            + 0.002 * (nodes + pairs)
-        )
+        python = 0.08 * (calls - tracer.tables.unasked_calls) + 2 * (len(state.sites) + len(tracer.terms))
+        self.run_cost = 10 + python + 0.002 * (nodes + pairs)
         self.tape_cost = 0.05 + 0.002 * (self.tapes.pool.most(SLOTS) + pairs)
         self.step_cost = 0.1 + 0.002 * (cone + 2 * rows) + self.tape_cost * min(1, 5 / max(last - first, 1))
+        calls += 3 * len(tracer.recorder.guards)
         retrace = attempts * (5 * calls + 0.02 * nodes + 0.004 * pairs) + 700 + 0.15 * nodes + size / 2_000
         self._retrace_cost, self._owed = retrace / self.run_cost, 0.0
         self.credit -= self._retrace_cost
