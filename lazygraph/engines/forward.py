@@ -10,7 +10,7 @@ import numpy as np
 from lazygraph.engines import interpreter, reference
 from lazygraph.engines.draws import Block
 from lazygraph.engines.interpreter import Output
-from lazygraph.engines.machine import Diverged, Machine
+from lazygraph.engines.machine import Machine
 from lazygraph.programs.core import Program
 from lazygraph.programs.noise import split
 from lazygraph.support.parallel import parallel_map
@@ -57,11 +57,7 @@ def run_many(program: Program[Any], count: int, key: int, values: bool = True) -
 
 
 def _run_piece(machine: Machine, key: int, numbers: range, values: bool, progress: Progress) -> Runs:
-    try:
-        return _run_checked(machine, key, numbers, values, progress)
-    except Diverged as reason:
-        machine.off_tape = str(reason)
-        return _run_checked(machine, key, numbers, values, progress)
+    return machine.attempt(lambda: _run_checked(machine, key, numbers, values, progress))
 
 
 def _run_checked(machine: Machine, key: int, numbers: range, values: bool, progress: Progress) -> Runs:

@@ -3,9 +3,9 @@
 import contextlib
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from lazygraph.engines.recorder import Untraceable
 from lazygraph.engines.reference import State, check_pure, run
 from lazygraph.engines.structure import flatten, same
 from lazygraph.engines.tables import Plan
-from lazygraph.engines.tapes import Tapes
+from lazygraph.engines.tapes import OPAQUE, Tapes
 from lazygraph.engines.tracer import trace
 from lazygraph.programs.core import Program
 from lazygraph.programs.run import Site
+
+T = TypeVar("T")
 
 MAX_TAPES = 256
 MAX_CACHED_BYTES = 64_000_000
@@ -58,9 +60,7 @@ class Machine:
         self.off_tape: str | None = None if _allowed.get() else "the reference engine was asked for"
         self.plan, self.tapes = Plan(), Tapes()
         self.credit = min(RISKED_SHARE * planned_runs, 20_000) + 1  # In plain runs.
-        self.run_cost = self.step_cost = self.tape_cost = (
-            1.0  # Rough microseconds: a plain run, a step, a tape.
-        )
+        self.run_cost = self.step_cost = self.tape_cost = 1.0  # Each in rough microseconds.
         self._retrace_cost = self._owed = 0.0
         self.tape = self.n = self.steps = self._checks = self._refreshed = 0
         self._make_room()
@@ -74,6 +74,14 @@ class Machine:
     @property
     def ready(self) -> bool:
         return self.off_tape is None and len(self.tapes.pool.tapes) > 0
+
+    def attempt(self, job: Callable[[], T]) -> T:
+        """Do `job`. If a tape that it used turns out to be wrong, do it again on the reference engine."""
+        try:
+            return job()
+        except Diverged:
+            self.off_tape = _DISAGREES
+            return job()
 
     def load(self, sites: dict[int, Site], key: int) -> bool:
         """Make `sites` the interpreter's state, if one of the tapes fits them."""
@@ -150,7 +158,7 @@ class Machine:
         """Raise Diverged unless the interpreter's state is `state`, which a plain run made from its sites."""
         if state.sites.keys() != self.sites().keys() or not self._agrees(state):
             check_pure(self.program, state, replays=8)
-            raise Diverged(_DISAGREES)
+            raise Diverged
 
     def output(self, rows: int) -> Output:
         """Room for `rows` draws."""
@@ -218,7 +226,7 @@ class Machine:
         pool, row = self.tapes.pool, self.tapes.pool.tapes[self.tape]
         if not math.isclose(self.log_weight, state.log_weight, rel_tol=1e-6, abs_tol=1e-6):
             return False
-        if not self.tapes.outlines[row[LAYOUT]]:
+        if self.tapes.outlines[row[LAYOUT]] == OPAQUE:
             return True
         value = read(
             self.tapes.layouts[row[LAYOUT]], self.memory.kept[pool.outputs[row[OUTPUTS] : row[OUTPUTS + 1]]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from lazygraph.engines import reference
 from lazygraph.engines.forward import run_many
-from lazygraph.engines.machine import Diverged, Machine
+from lazygraph.engines.machine import Machine
 from lazygraph.inference.annealing import PARTICLES, Annealing, MeanWeight
 from lazygraph.inference.posterior import ConvergenceWarning
 from lazygraph.inference.simulation import impossible
@@ -48,11 +48,7 @@ def evidence(program: Program[Any], seed: Seed = None, *, stderr: float = 0.05) 
         raise InputError(f"stderr must be positive; got {stderr!r}")
     key, machine = root_key(seed), Machine(program, 10**6)
     machine.learn(reference.run(program, split(key, 0)))
-    try:
-        result = _estimate(machine, key, stderr)
-    except Diverged as reason:
-        machine.off_tape = str(reason)
-        result = _estimate(machine, key, stderr)
+    result = machine.attempt(lambda: _estimate(machine, key, stderr))
     if result.size < 20:
         message = f"the evidence rests on {result.size:.0f} effective runs, so it may be well too low"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)

@@ -11,7 +11,7 @@ import numpy as np
 
 from lazygraph.engines.chain import Chain, Kept
 from lazygraph.engines.draws import gather
-from lazygraph.engines.machine import Diverged, Machine
+from lazygraph.engines.machine import Machine
 from lazygraph.engines.reference import State, check_pure
 from lazygraph.engines.tuning import untuned
 from lazygraph.inference.posterior import ConvergenceWarning, Posterior
@@ -102,11 +102,7 @@ class _Job:
     def run(self, number: int) -> tuple[Kept, int, str | None]:
         machine = copy.copy(self.machine)
         start = find_start(machine.program, split(self.key, 2 * number)) if number else self.first_start
-        try:
-            return self._sample(machine, number, start)
-        except Diverged as reason:
-            machine.off_tape = str(reason)
-            return self._sample(machine, number, start)
+        return machine.attempt(lambda: self._sample(machine, number, start))
 
     def _sample(self, machine: Machine, number: int, start: State) -> tuple[Kept, int, str | None]:
         chain = Chain(machine, split(self.key, 2 * number + 1), start, self.progress)
