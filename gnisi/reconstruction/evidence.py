@@ -101,8 +101,12 @@ class Propagation:
         Each was judged by itself. Among correlated variables, small errors of one sign add up.
         """
         start = np.hstack([to_matrix(pairs), evidence.coefficients[:, self.patterns.size :]])
-        firmness = to_matrix(posterior.firmness(evidence.estimate, evidence.error))
-        return to_pairs(self.regressions.jointly(start, firmness))
+        firmness = posterior.firmness(evidence.estimate, evidence.error)
+        # The prior cancels the slope that each pair's own measurement gives, so only joint errors move it.
+        slope = to_pairs(evidence.precision + evidence.precision.T) / 2 * (evidence.estimate - pairs)
+        return to_pairs(
+            self.regressions.jointly(start, to_matrix(pairs - slope / firmness), to_matrix(firmness))
+        )
 
     def conclude(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> Estimate:
         """The model with the couplings `pairs`, and the fields that suit them."""

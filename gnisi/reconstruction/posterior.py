@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, ndtr
 
-_STIFFNESS = 8.0  # Tuning moves a coupling at most about 1 / (1 + this) of the way to its measurement.
+_STIFFNESS = 2.0
 
 
 @dataclass(frozen=True)

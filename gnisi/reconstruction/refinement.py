@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnisi.ising.model import IsingModel
+from gnisi.ising.system import unpack
 from gnisi.ising.vectors import LANES
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.imputation import Completion
@@ -18,6 +19,7 @@ from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 
 _MOST_EXACT = 20
+_STATES_A_DRAW = 100  # Summing so many costs as much as making and using one draw.
 _ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
 _ROUNDS = 20
 _GROSS = 2.5  # A misfit that a few draws can show.
@@ -33,7 +35,13 @@ class _Climber:
     """
 
     def __init__(
-        self, start: Estimate, patterns: Patterns, rng: np.random.Generator, draws: float, budget: float
+        self,
+        start: Estimate,
+        patterns: Patterns,
+        rng: np.random.Generator,
+        draws: float,
+        budget: float,
+        exact: bool,
     ) -> None:
         self._patterns, self._rng = patterns, rng
         self._most_draws, self._budget, self._spent = (
@@ -41,6 +49,7 @@ class _Climber:
             budget,
             0.0,
         )
+        self._exact = exact
         self._reach = 3.0
         self._completion = Completion.of(patterns, rng)
         self._likelihood: Likelihood
@@ -89,7 +98,7 @@ class _Climber:
             self._completion = self._completion.redrawn(coefficients, np.zeros_like(fields), self._rng)
             filled = replace(self._completion.patterns, spins=self._completion.filled)
             self._likelihood = Likelihood(filled, patterns.tallies.together)
-        if patterns.size <= _MOST_EXACT:
+        if self._exact:
             self.misfit = self._likelihood.misfit(exact_sums(couplings, fields)[1])
             return
         # A glance shows a gross misfit well enough. Only a model that passes it gets a closer look.
@@ -102,12 +111,14 @@ class _Climber:
         """Sample the model, with about `seconds` for the warm-up and as long again for the draws."""
         effort = seconds / _SECONDS_AN_EFFORT
         chains = self.model.boltzmann.chains(effort, insist=False)
-        a_block = chains.spacing * chains.move.cost * 1e-9
+        # An average gains little from draws further apart than the lag at which the check passed.
+        close = replace(chains, spacing=max(chains.spacing // 4, 1))
+        a_block = close.block_cost * 1e-9
         a_draw = a_block / LANES + self.model.size**2 * 1e-9  # To make it, and to climb on it.
         count = int(max(min(draws, seconds / a_draw), _FEWEST_DRAWS))
-        spins = self.model.equilibrate(count, int(self._rng.integers(2**63)), effort=effort).spins
+        spins = unpack(close.draw_blocks(-(-count // LANES), int(self._rng.integers(2**63))), count)
         self._sampled, self.mixes = SampledSums(self.model, spins), chains.converged
-        self._spent += count * a_draw + (min(16 * a_block, seconds) if self.mixes else seconds)
+        self._spent += count * a_draw + (min(16e-9 * chains.block_cost, seconds) if self.mixes else seconds)
         self.misfit = self._likelihood.misfit(
             self._sampled(self.model.couplings, self.model.fields)[1], count
         )
@@ -115,16 +126,22 @@ class _Climber:
 
 def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """`estimate`, moved no further than it takes to reproduce the table's means and correlations."""
-    climber = _Climber(estimate, patterns, rng, 2 * patterns.rows, _budget(patterns))
+    draws = 2 * patterns.rows
+    exact = patterns.size <= min(_MOST_EXACT, np.log2(_STATES_A_DRAW * max(draws, _GLANCE)))
+    climber = _Climber(estimate, patterns, rng, draws, _budget(patterns), exact)
     anchor = estimate.posterior.firmness(estimate.unshrunk, estimate.error)
+    # A prior set off by this much cancels the slope towards each pair's own measurement, as in expectation
+    # propagation. So a step keeps the network's shrinkage, and mends only what the regressions got wrong.
+    offset = (estimate.couplings - estimate.unshrunk) / (estimate.error**2 * anchor)
     if patterns.size <= _ALWAYS_REFINED:
-        climber.step(estimate.couplings, anchor)
+        climber.step(estimate.couplings + offset, anchor)
     misfit, model, mixes = climber.misfit, climber.model, climber.mixes
-    for _ in range(_ROUNDS):
+    for done in range(_ROUNDS):
         if climber.misfit <= climber.tolerance or not climber.can_step:
             break
         # The anchor follows the model. Pulling back to the start would revive a mode that no draw now shows.
-        climber.step(to_pairs(climber.model.couplings), anchor)
+        # The offset fades, in case the shrinkage itself is what the table contradicts.
+        climber.step(to_pairs(climber.model.couplings) + offset / 2**done, anchor)
         if climber.misfit < misfit:
             misfit, model, mixes = climber.misfit, climber.model, climber.mixes
     return _moved(estimate, model, misfit <= climber.tolerance and mixes)
@@ -133,8 +150,9 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
 def maximize_likelihood(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """The maximum of the likelihood under a unit normal prior on each coupling, starting from `estimate`."""
     draws = max(30 * patterns.rows, 8 * len(estimate.couplings))
-    climber = _Climber(estimate, patterns, rng, draws, 4 * _budget(patterns))
-    left = 1 if patterns.size <= _MOST_EXACT and patterns.complete else _WHOLE_STEPS
+    exact = patterns.size <= _MOST_EXACT
+    climber = _Climber(estimate, patterns, rng, draws, 4 * _budget(patterns), exact)
+    left = 1 if exact and patterns.complete else _WHOLE_STEPS
     while left and climber.can_step:
         left -= climber.step(np.zeros_like(estimate.couplings), np.ones_like(estimate.couplings))
     return _moved(estimate, climber.model, climber.misfit <= climber.tolerance and climber.mixes)

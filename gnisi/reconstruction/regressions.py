@@ -135,10 +135,10 @@ class Regressions:
             partial(self._log_posterior, precisions, shifts), point, precondition, 30, _TOLERANCE / 4
         )[0]
 
-    def jointly(self, start: np.ndarray, precision: np.ndarray) -> np.ndarray:
-        """The symmetric couplings that suit all regressions best, under a Gaussian prior about `start`'s."""
+    def jointly(self, start: np.ndarray, centre: np.ndarray, precision: np.ndarray) -> np.ndarray:
+        """The symmetric couplings that suit all regressions best, under a Gaussian prior about `centre`."""
         size = self.size
-        precisions, shifts = self._prior(precision, precision * start[:, :size])
+        precisions, shifts = self._prior(precision, precision * centre)
         curvature = self._shared(start, precisions)
 
         def tied(matrix: np.ndarray) -> np.ndarray:
@@ -152,7 +152,8 @@ class Regressions:
         def precondition(gradient: np.ndarray) -> np.ndarray:
             return tied(curvature.solve(gradient.reshape(start.shape)))
 
-        level = (shifts * start).sum() / 2  # The prior's huge value at `start` would hide small gains.
+        # The prior's huge value at `start` would hide small gains.
+        level = (start * (shifts - precisions * start / 2)).sum()
         point, _, _ = maximize(objective, start.reshape(1, -1), precondition, 20, _TOLERANCE * size)
         return point.reshape(start.shape)[:, :size] * (1 - np.eye(size))
 
