@@ -1,6 +1,7 @@
 """Geometric graphs, graphons, and the choice between two graphs."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,16 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from lazygraph.graphs.interface import RandomGraph
+from lazygraph.graphs.interface import RandomGraph, check_graph
 from lazygraph.programs.continuous import Normal, Uniform
-from lazygraph.programs.core import Prob, prob, sample
+from lazygraph.programs.core import Prob, prob, pure, sample
 from lazygraph.programs.distribution import PROBABILITY, Domain
 from lazygraph.programs.lazy import Memo, memoize
-from lazygraph.programs.values import cast, concrete, require
+from lazygraph.programs.values import cast, concrete, require, truth
 from lazygraph.support.errors import whole_number
 
 _ANGLE = Domain("an angle from 0 to π, in radians", low=0.0, high=math.pi)
-_NORMAL, _UNIFORM = Normal(), Uniform()
+_NORMAL, _UNIFORM, _MIDDLE = Normal(), Uniform(), pure(0.5)
 
 
 class Sphere(RandomGraph[tuple[float, ...]]):
@@ -44,9 +45,9 @@ class Sphere(RandomGraph[tuple[float, ...]]):
 
 @dataclass(frozen=True)
 class GraphonVertex:
-    """A `position` in [0, 1], and an identity that stays when the position moves."""
+    """A `position`, and an identity that stays when the position moves."""
 
-    position: float = field(compare=False)
+    position: Any = field(compare=False)
     identity: int = field(repr=False)
     coins: Memo[float] = field(compare=False, repr=False)
 
@@ -65,27 +66,45 @@ class GraphonVertex:
         return self.identity
 
 
-class Graphon(RandomGraph[GraphonVertex]):
+class CoinGraph(RandomGraph[GraphonVertex]):
+    """Each vertex has a random position, and each pair tosses a coin whose bias depends on the two."""
+
+    @abstractmethod
+    def position(self) -> Prob[Any]:
+        """The distribution of a vertex's position."""
+
+    @abstractmethod
+    def probability(self, x: Any, y: Any, /) -> Any:
+        """The probability of an edge between two positions. It is symmetric."""
+
+    @prob
+    def new(self) -> GraphonVertex:
+        coins = sample(memoize(lambda _: _NORMAL))
+        return GraphonVertex(sample(self.position()), coins.address, coins)
+
+    def edge(self, v: GraphonVertex, w: GraphonVertex) -> bool:
+        coin = v.coin(w)
+        return coin is not None and coin < self._threshold(v.position, w.position)
+
+    def _threshold(self, x: Any, y: Any) -> float:
+        return cast(ndtri(self._probability(x, y)), float)
+
+    def _probability(self, x: Any, y: Any) -> float:
+        return PROBABILITY.check(f"{type(self).__name__}'s probability", self.probability(x, y))
+
+
+class Graphon(CoinGraph):
     """Uniform positions x and y in [0, 1], joined with probability `f(x, y)`, which must be symmetric."""
 
     def __init__(self, f: Callable[[float, float], float]) -> None:
         require(callable(f), lambda: f"a graphon is a function of two positions; got {f!r}")
         self.f = f
 
-    @prob
-    def new(self) -> GraphonVertex:
-        coins = sample(memoize(lambda _: _NORMAL))
-        return GraphonVertex(self._position(), coins.address, coins)
+    def position(self) -> Prob[Any]:
+        return _UNIFORM
 
-    def edge(self, v: GraphonVertex, w: GraphonVertex) -> bool:
-        coin = v.coin(w)
-        return coin is not None and coin < self._threshold(v.position, w.position)
-
-    def _position(self) -> float:
-        return sample(_UNIFORM)
-
-    def _threshold(self, x: float, y: float) -> float:
-        return cast(ndtri(self._probability(x, y)), float)
+    def probability(self, x: Any, y: Any, /) -> Any:
+        return self.f(x, y)
 
     def _probability(self, x: float, y: float) -> float:
         p, mirrored = PROBABILITY.check("a graphon's value", self.f(x, y)), self.f(y, x)
@@ -107,8 +126,8 @@ class ErdosRenyi(Graphon):
         self._constant = cast(ndtri(self.r), float)
         super().__init__(lambda x, y: self.r)
 
-    def _position(self) -> float:
-        return 0.5  # Nothing depends on it, and a site would only draw proposals away from the coins.
+    def position(self) -> Prob[float]:
+        return _MIDDLE  # Nothing depends on it, and a site would only draw proposals away from the coins.
 
     def _threshold(self, x: float, y: float) -> float:
         return self._constant
@@ -124,6 +143,11 @@ class Either(RandomGraph[tuple[bool, Any]]):
     is_left: bool
     left: RandomGraph[Any]
     right: RandomGraph[Any]
+
+    def __post_init__(self) -> None:
+        truth("Either's is_left", self.is_left)
+        check_graph("Either", self.left)
+        check_graph("Either", self.right)
 
     def new(self) -> Prob[tuple[bool, Any]]:
         side = bool(self.is_left)

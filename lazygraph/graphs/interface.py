@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
-from lazygraph.programs.core import Meas, Prob, log_score, model, prob, sample
+from lazygraph.programs.core import Meas, Prob, check_kept, log_score, model, prob, sample
 from lazygraph.programs.distribution import PROBABILITY
 from lazygraph.programs.pairs import pair_matrix, pair_sum
 from lazygraph.programs.values import cast, concrete, is_symbolic, numeric
@@ -49,9 +49,17 @@ class FiniteGraph(Generic[V]):
     adjacency: np.ndarray
 
 
+def check_graph(user: str, graph: Any) -> None:
+    """Say so unless `graph` has a random graph's two methods."""
+    if isinstance(graph, type) or not (hasattr(graph, "new") and hasattr(graph, "edge")):
+        hint = "Draw from it with lg.sample first" if isinstance(graph, Prob) else "Try lg.ErdosRenyi(0.5)"
+        raise InputError(f"{user} needs a RandomGraph; got {graph!r:.80}. {hint}")
+
+
 @prob
 def is_triangle(graph: RandomGraph[V]) -> bool:
     """Whether three fresh vertices are all joined."""
+    check_graph("is_triangle", graph)
     x, y, z = sample(graph.new().replicate(3))
     return graph.edge(x, y) & graph.edge(y, z) & graph.edge(x, z)
 
@@ -66,6 +74,7 @@ def ngraph(n: int, graph: RandomGraph[V]) -> Prob[FiniteGraph[V]]:
     """
     if whole_number("the number of vertices", n, least=0) > MAX_VERTICES:
         raise InputError(f"ngraph builds a dense matrix, for at most {MAX_VERTICES:,} vertices; got {n:,}")
+    check_graph("ngraph", graph)
 
     def join(vertices: list[V]) -> FiniteGraph[V]:
         adjacency = pair_matrix(lambda v, w: cast(graph.edge(v, w), bool), vertices)
@@ -84,6 +93,7 @@ def like(r: float, observed: Any, adjacency: Any) -> Meas[int]:
 
     The result is the number of pairs that agree. The diagonals are ignored.
     """
+    check_kept("like")
     return _like(
         PROBABILITY.check("like's r", r), _adjacency("observed", observed), _adjacency("model", adjacency)
     )
@@ -104,6 +114,8 @@ def _like(r: float, observed: Any, adjacency: Any) -> int:
 def _adjacency(name: str, matrix: Any) -> Any:
     if hasattr(matrix, "has_edge"):  # A networkx graph.
         matrix = np.array([[matrix.has_edge(v, w) for w in matrix] for v in matrix]).reshape(len(matrix), -1)
+    elif hasattr(matrix, "toarray"):  # A scipy sparse matrix.
+        matrix = matrix.toarray()
     matrix = numeric(f"the {name} adjacency matrix", getattr(matrix, "adjacency", matrix))
     shape = np.shape(matrix)
     if len(shape) != 2 or shape[0] != shape[1]:

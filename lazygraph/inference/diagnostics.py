@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import fft
 
+from lazygraph.programs.values import numeric
 from lazygraph.support.errors import InputError
 
 
@@ -29,7 +30,7 @@ def standard_error(draws: np.ndarray) -> float:
     >>> round(standard_error(np.random.default_rng(0).normal(size=(4, 2_500))), 2)
     0.01
     """
-    x = np.atleast_2d(np.asarray(draws, float))
+    x = np.atleast_2d(np.asarray(numeric("standard_error's draws", draws), float))
     if x.ndim != 2 or not x.size:
         raise InputError(
             f"standard_error takes one number's draws, shaped (chains, draws); got shape {x.shape}"

@@ -63,6 +63,7 @@ def mh(
         )
     key, steps = root_key(seed), draws * thin
     start = find_start(program, split(key, 0))
+    monitor = [monitor] if isinstance(monitor, str) else monitor
     if monitor is not None and not (isinstance(start.value, dict) and set(monitor) <= start.value.keys()):
         raise InputError(f"monitor must list keys of the dict that the model returns; got {monitor!r}")
     if warmup is None:
@@ -105,8 +106,9 @@ class _Job:
         return machine.attempt(lambda: self._sample(machine, number, start))
 
     def _sample(self, machine: Machine, number: int, start: State) -> tuple[Kept, int, str | None]:
+        kept = Kept(self.thin, np.empty(self.draws))  # First, so that too many draws fail before the warm-up.
         chain = Chain(machine, split(self.key, 2 * number + 1), start, self.progress)
         tuning = warm_up(chain, self.warmup, untuned(len(start.sites), self.p))
-        kept, chain.accepted = Kept(self.thin, np.empty(self.draws)), 0
+        chain.accepted = 0
         chain.advance(self.draws * self.thin, tuning, kept)
         return kept, chain.accepted, machine.off_tape

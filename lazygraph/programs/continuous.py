@@ -98,7 +98,9 @@ class Gamma(Scalar[float]):
 
     def log_density(self, x: Any) -> Any:
         constant = self.shape * log(self.rate) - gammaln(self.shape)
-        return np.where(x >= 0, constant + xlogy(self.shape - 1, x) - self.rate * x, -math.inf)
+        return np.where(
+            x >= 0, constant + xlogy(self.shape - 1, np.minimum(x, FINITE.high)) - self.rate * x, -math.inf
+        )
 
 
 @dataclass(frozen=True)

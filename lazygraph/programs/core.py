@@ -4,17 +4,18 @@ Every call owns a subtree, and hands its k-th subtree to the k-th thing that it 
 """
 
 import contextvars
+import dis
 import functools
 import math
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from types import CodeType
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
-
-import numpy as np
 
 from lazygraph.programs.noise import ROOT, child
 from lazygraph.programs.run import Impossible, Run
-from lazygraph.programs.values import concrete, is_symbolic, log, numeric, require
+from lazygraph.programs.values import concrete, log, numeric, require, truth
 from lazygraph.support.errors import InputError, ProgramError, whole_number
 
 T = TypeVar("T")
@@ -118,7 +119,13 @@ def prob(function: Callable[P, T]) -> Callable[P, Prob[T]]:
 
 def model(function: Callable[P, T]) -> Callable[P, Meas[T]]:
     """Decorate a function that may draw and score. Calling it runs nothing, and returns a `Meas`."""
-    return functools.wraps(function)(lambda *args, **kwargs: _MeasCall(function, args, kwargs))
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> Meas[T]:
+        check_kept(call.__name__)
+        return _MeasCall(function, args, kwargs)
+
+    return call
 
 
 def pure(value: T) -> Prob[T]:
@@ -163,9 +170,7 @@ def observe(distribution: Any, x: Any) -> None:
 def condition(holds: Any) -> None:
     """Keep only the runs in which `holds` is true (everywhere, for an array). The others end here."""
     run = scoring("condition")
-    holds = numeric("a condition", holds)
-    if not is_symbolic(holds) and np.isnan(holds).any():
-        raise ProgramError("a condition is NaN: it must be true or false")
+    holds = truth("a condition", holds)
     run.demand(holds.all() if getattr(holds, "ndim", 0) else holds)
 
 
@@ -206,6 +211,24 @@ def check_program(user: str, program: Any) -> Program[Any]:
         hint = ": call it first, and decorate it with @prob or @model" if callable(program) else ""
         raise InputError(f"{user} needs a Prob or a Meas, not {program!r:.80}{hint}")
     return program
+
+
+def check_kept(name: str) -> None:
+    """Refuse a call that makes a `Meas` as a bare statement in a program: its scores would count for nothing.
+
+    A program may well make a `Meas` and choose not to run it, so only the calling code can tell.
+    """
+    if frames.get() is not None:
+        caller = sys._getframe(2)
+        if _drops_result(caller.f_code, caller.f_lasti):
+            raise ProgramError(
+                f"calling {name} runs nothing, so its scores are lost: use lg.sample({name}(...))"
+            )
+
+
+@functools.lru_cache(1024)
+def _drops_result(code: CodeType, offset: int) -> bool:
+    return next(step.opname for step in dis.get_instructions(code) if step.offset > offset) == "POP_TOP"
 
 
 def _on_fresh_stack(body: Callable[[], T], depth: int) -> T:

@@ -108,7 +108,13 @@ def gaussian_process(lengthscale: float = 1.0, sd: float = 1.0) -> Callable[[Any
 
     def function(x: Any) -> float:
         point = np.ravel(FINITE.check("a Gaussian process's argument", x) / spacing)
-        require(len(point) <= 3, lambda: f"a Gaussian process takes up to 3 coordinates; got {len(point)}")
+        require(
+            len(point) <= 3,
+            lambda: (
+                f"a Gaussian process takes one point of up to 3 coordinates; got {len(point)}. "
+                "For many points, call it on each"
+            ),
+        )
         axes = []
         for coordinate in point:
             cells = [cast(np.floor(coordinate), int) + offset for offset in range(-8, 10)]

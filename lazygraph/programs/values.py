@@ -84,6 +84,24 @@ def require(holds: Any, complaint: Callable[[], str]) -> None:
         holds.assume()
 
 
+def truth(name: str, x: Any) -> Any:
+    """`x` as `numeric` gives it, provided that it holds booleans or counts.
+
+    Python takes any other number as true too, which would hide a probability given in place of a draw, and
+    `~` on a bool, which gives −1 or −2.
+    """
+    x = numeric(name, x)
+    if type(value := concrete(x)) is not bool and np.asarray(value).dtype != bool:
+        require(
+            (x >= 0) & (np.floor(x) == x),
+            lambda: (
+                f"{name} must be true or false, and not NaN; got {value!s:.80}. Negate a bool with `not`, "
+                "never `~`, and turn a probability into one with lg.sample(lg.Bernoulli(p))"
+            ),
+        )
+    return x
+
+
 def log(x: Any) -> Any:
     """The natural logarithm, which is −∞ at zero without a warning."""
     if type(x) is float and x > 0:

@@ -1,5 +1,6 @@
 import math
 
+import networkx as nx
 import numpy as np
 import pytest
 from lazygraph.examples import b_edge, c_triangle, d_triangles
@@ -92,6 +93,12 @@ def test_tiny_graphs(n):
     assert not lg.mh(model(), 200, seed=0).draws.any()
 
 
+def test_like_takes_each_form_of_a_graph():
+    path = nx.path_graph(4)
+    for observed in path, nx.to_numpy_array(path), nx.to_scipy_sparse_array(path):
+        assert lg.importance(lg.like(0.9, observed, np.zeros((4, 4))), 1, seed=0).values == [3]
+
+
 class Directed(lg.RandomGraph):
     def new(self):
         return lg.Uniform()
@@ -113,6 +120,9 @@ class Directed(lg.RandomGraph):
             lambda: lg.ngraph(3, type("Soft", (Directed,), {"edge": lambda self, v, w: v * w})()),
             "True or False",
         ),
+        (lambda: lg.ngraph(3, lg.ErdosRenyi), "needs a RandomGraph"),
+        (lambda: lg.is_triangle(lg.pure(Directed())), "lg.sample first"),
+        (lambda: lg.Either(0.5, Directed(), Directed()), "true or false"),
         (lambda: lg.ngraph(-1, Directed()), "vertices"),
         (lambda: lg.ngraph(10**6, Directed()), "at most"),
         (lambda: lg.like(0.9, np.zeros((2, 2)), np.zeros((3, 3))), "2 vertices"),

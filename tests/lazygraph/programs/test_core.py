@@ -51,6 +51,8 @@ def test_a_prob_may_not_score_even_under_a_model(action):
         (lambda: lg.log_score(math.nan), "nan"),
         (lambda: lg.log_score(math.inf), "inf"),
         (lambda: lg.condition(math.nan), "NaN"),
+        (lambda: lg.condition(lg.sample(lg.Bernoulli(0.5)).__invert__()), "never `~`"),
+        (lambda: lg.condition(lg.sample(lg.Uniform())), "turn a probability into one"),
         (lambda: lg.condition(lg.Bernoulli(0.5)), "lg.sample first"),
         (lambda: 1 if lg.Bernoulli(0.5) else 0, "lg.sample"),
         (lambda: lg.observe(lg.Normal(), [1.0, math.nan]), "NaN"),
@@ -62,6 +64,38 @@ def test_a_prob_may_not_score_even_under_a_model(action):
 def test_mistakes_are_named(body, message):
     with pytest.raises(lg.LazygraphError, match=message):
         lg.mh(lg.model(body)(), 10, seed=0)
+
+
+def test_a_model_that_is_called_and_not_sampled_is_an_error(near):
+    @lg.model
+    def weigh(weight):
+        lg.score(weight)
+
+    @lg.model
+    def forgets():
+        weigh(2)
+
+    @lg.model
+    def forgets_like():
+        lg.like(0.9, np.zeros((2, 2)), np.zeros((2, 2)))
+
+    @lg.model
+    def chooses():
+        heavy = lg.sample(lg.Bernoulli(0.5))
+        lg.sample([weigh(1), weigh(3)][heavy])
+        return heavy
+
+    for model, name in (forgets(), "weigh"), (forgets_like(), "like"):
+        with pytest.raises(lg.ProgramError, match=rf"use lg.sample\({name}"):
+            lg.mh(model, 10, seed=0)
+    near(lg.mh(chooses(), 5_000, seed=0).draws, 0.75, 0.01)
+
+
+def test_a_count_serves_as_a_condition():
+    model = lg.model(lambda: lg.condition(lg.sample(lg.Poisson(1))))()
+    result = lg.importance(model, 20_000, seed=0)
+    assert result.engine == "tape"
+    assert math.exp(result.log_evidence) == pytest.approx(1 - math.exp(-1), abs=0.015)
 
 
 def test_sample_outside_a_program():
