@@ -2,6 +2,7 @@
 
 import importlib
 import numbers
+import shlex
 from types import ModuleType
 
 
@@ -40,6 +41,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        from importlib.metadata import requires
+
+        needs = [
+            line.partition(";")[0] for line in requires("lazygraph") or () if extra in line.partition(";")[2]
+        ]
         raise MissingExtraError(
-            f"this needs {module}, from the '{extra}' extra: run pip install '.[{extra}]' in the clone"
+            f"this needs {module}, from the '{extra}' extra: run pip install '.[{extra}]' in a clone, "
+            f"or else pip install {shlex.join(needs)}"
         ) from error

@@ -1,22 +1,22 @@
 """The one seam through which independent pieces of work run side by side."""
 
 import contextlib
-import pickle
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from lazygraph.support.errors import InputError, import_extra, whole_number
+from lazygraph.support.cluster import cluster_map, connected
+from lazygraph.support.errors import whole_number
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 _threads: ContextVar[int] = ContextVar("threads", default=0)
 _client: ContextVar[Any] = ContextVar("client", default=None)
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+_stopped: ContextVar[Callable[[], bool] | None] = ContextVar("stopped", default=None)  # Set inside a task.
 
 
 @contextlib.contextmanager
@@ -34,16 +34,9 @@ def workers(threads: int | None = None, *, cluster: Any = None) -> Iterator[None
     with contextlib.ExitStack() as stack:
         if threads is not None:
             stack.callback(_threads.reset, _threads.set(whole_number("threads", threads)))
-        if cluster is not None:
-            distributed = import_extra("distributed", "dask")
-            if not isinstance(cluster, distributed.Client):
-                try:
-                    cluster = stack.enter_context(
-                        distributed.Client(cluster, set_as_default=False, timeout=10)
-                    )
-                except (OSError, ValueError) as error:
-                    raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from error
-            stack.callback(_client.reset, _client.set(cluster))
+        if threads is not None or cluster is not None:
+            client = None if cluster is None else stack.enter_context(connected(cluster))
+            stack.callback(_client.reset, _client.set(client))
         yield
 
 
@@ -56,27 +49,21 @@ def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool 
     """
     items = list(items)
     client = None if local else _client.get()
-    if len(items) < 2 or _stop.get() is not None or (client is None and _threads.get() == 1):
+    if len(items) < 2 or _stopped.get() is not None or (client is None and _threads.get() == 1):
         return [function(item) for item in items]
+    if client is not None:
+        return cluster_map(client, partial(_run, function), items)
     import joblib
 
     stop, threads = threading.Event(), _threads.get() or _cores()
+    run = partial(_run, function, stopped=stop.is_set)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(threads)) if local else None
         stack.callback(stop.set)
         if pool is not None:
-            return list(pool.map(lambda item: _run(function, item, stop), items))
-        if client is None:
-            stack.enter_context(joblib.parallel_config("threading", n_jobs=threads))
-            return joblib.Parallel(batch_size=1)(joblib.delayed(_run)(function, x, stop) for x in items)
-        # Packed here, because joblib waits forever on a task that Dask cannot pack, and because it would
-        # otherwise leave large arguments on a worker, to be lost if that worker dies.
-        try:
-            tasks = [import_extra("cloudpickle", "dask").dumps((function, item)) for item in items]
-        except (TypeError, pickle.PicklingError) as error:
-            raise InputError(f"the work cannot be sent to the cluster: {error}") from error
-        stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, client=client))
-        return joblib.Parallel(batch_size=1)(joblib.delayed(_run_packed)(task) for task in tasks)
+            return list(pool.map(run, items))
+        stack.enter_context(joblib.parallel_config("threading", n_jobs=threads))
+        return joblib.Parallel(batch_size=1)(map(joblib.delayed(run), items))
 
 
 @cache
@@ -88,19 +75,14 @@ def _cores() -> int:
 
 def checkpoint() -> None:
     """End this worker's task if its map was interrupted or has failed. Long tasks call this now and then."""
-    stop = _stop.get()
-    if stop is not None and stop.is_set():
+    stopped = _stopped.get()
+    if stopped is not None and stopped():
         raise CancelledError
 
 
-def _run_packed(task: bytes) -> Any:
-    function, item = pickle.loads(task)
-    return _run(function, item, threading.Event())
-
-
-def _run(function: Callable[[A], B], item: A, stop: threading.Event) -> B:
-    token = _stop.set(stop)
+def _run(function: Callable[[A], B], item: A, stopped: Callable[[], bool]) -> B:
+    token = _stopped.set(stopped)
     try:
         return function(item)
     finally:
-        _stop.reset(token)
+        _stopped.reset(token)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,9 +23,13 @@ def output_folder(folder: PathLike) -> Iterator[Path]:
         staging = Path(name)
         yield staging
         moves = [(path, folder / path.relative_to(staging)) for path in staging.rglob("*") if path.is_file()]
-        for _, target in moves:
-            if target.is_dir():
-                raise InputError(f"cannot write {target}: a folder of that name is in the way")
+        for source, target in moves:
+            if target.is_file():
+                shutil.copymode(target, source)  # A private file stays private.
+            elif target.exists():
+                raise InputError(
+                    f"cannot write {target}: a folder, pipe or device of that name is in the way"
+                )
             target.parent.mkdir(parents=True, exist_ok=True)
         try:
             _move(moves)

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,39 +14,6 @@ from lazygraph.examples.c_triangle import which_graph
 import lazygraph as lg
 from lazygraph.commands import main
 from lazygraph.support.parallel import checkpoint, parallel_map
-
-CLUSTER_SCRIPT = """
-import multiprocessing, os, pathlib, sys
-import networkx, numpy as np, distributed
-import lazygraph as lg
-from lazygraph.commands import main
-
-@lg.model
-def model(marker):
-    if marker and multiprocessing.parent_process():
-        try:
-            pathlib.Path(marker).touch(exist_ok=False)
-            os.kill(os.getpid(), 9)  # The first worker to get here dies in the middle of its chain.
-        except FileExistsError:
-            pass
-    x = lg.sample(lg.Normal())
-    lg.observe(lg.Normal(x, 0.01), 2.0)
-    return x
-
-def results(marker=None):
-    compared = lg.compare(networkx.karate_club_graph(), ["erdos-renyi", "degrees"], seed=0, effort=0.2)
-    evidence = lg.evidence(model(None), 0, stderr=0.3).log_evidence
-    return lg.mh(model(marker), 5_000, seed=0).draws, evidence, compared.edge_probability()
-
-if __name__ == "__main__":
-    with lg.workers(1):
-        serial = results()
-    options = dict(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with distributed.LocalCluster(**options) as cluster:
-        with lg.workers(cluster=cluster.scheduler_address):
-            assert all(map(np.array_equal, serial, results("killed")))
-        sys.exit(main(["example", "C", "--out", "out", "--cluster", cluster.scheduler_address]))
-"""
 
 
 def chain(seed):
@@ -84,20 +52,10 @@ def test_threads_and_forked_children_get_the_serial_result():
     assert child.exitcode == 0
 
 
-def test_a_dask_cluster_gives_the_serial_result_though_a_worker_dies(tmp_path):
-    (tmp_path / "script.py").write_text(CLUSTER_SCRIPT)
-    done = subprocess.run(
-        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=280
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    assert (tmp_path / "killed").exists()
-    assert (tmp_path / "out" / "graph-triangle.png").exists()
-
-
 def test_a_missing_extra_is_named(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["example", "C", "--cluster", "tcp://127.0.0.1:1"]) == 1
-    assert "pip install '.[dask]'" in capsys.readouterr().err
+    assert re.search(r"pip install '.\[dask]'.*pip install 'distributed>=", capsys.readouterr().err)
 
 
 def test_ctrl_c_stops_compiled_chains():

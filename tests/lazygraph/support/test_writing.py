@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import lazygraph as lg
@@ -36,3 +38,16 @@ def test_other_files_stay(tmp_path):
         "b": "new",
         "notes": "mine",
     }
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    write(tmp_path)
+    assert ((tmp_path / "a").read_text(), (tmp_path / "a").stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "a")
+    with pytest.raises(lg.InputError, match="in the way"):
+        write(tmp_path)
+    assert (tmp_path / "a").is_fifo()
