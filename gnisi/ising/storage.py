@@ -85,6 +85,7 @@ def read_model(path: PathLike, encoding: str | None, build: Callable[..., T]) ->
                 f"it has version {header.version}, but this gnisi reads up to {VERSION}: upgrade gnisi"
             )
         document = msgspec.json.decode(text, type=_Document, strict=False)
+        _refuse_repeated_keys(text)
         if document.convention != CONVENTION:
             raise InputError(
                 f"its convention must be {CONVENTION!r}; convert others with IsingModel.from_binary"
@@ -95,6 +96,21 @@ def read_model(path: PathLike, encoding: str | None, build: Callable[..., T]) ->
     except (msgspec.DecodeError, InputError, RecursionError) as error:
         reason = "it is nested too deeply" if isinstance(error, RecursionError) else f"{error!s:.300}"
         raise InputError(f"{path} is not a usable model file: {reason}") from error
+
+
+def _refuse_repeated_keys(text: str) -> None:
+    """Decoders keep the last value of a key. A hook for keys of a custom type is shown every one."""
+    seen: set[str] = set()
+
+    class Key(str): ...
+
+    def admit(kind: type, key: str) -> Key:
+        if key in seen:
+            raise InputError(f"`{key}` appears twice: keep the one that is meant")
+        seen.add(key)
+        return Key(key)
+
+    msgspec.json.decode(text, type=dict[Key, msgspec.Raw], dec_hook=admit)
 
 
 def _matrix(document: _Document) -> Couplings:

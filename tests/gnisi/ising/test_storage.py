@@ -1,5 +1,7 @@
+import gzip
 import json
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +116,57 @@ def test_damage_gives_an_error_or_what_the_file_says(key, value, at, noise, garb
     assert model.fields.tolist() == list(map(float, said["fields"]))
     for i, j, value in np.array(said["couplings"], float):
         assert model.couplings[int(i), int(j)] == model.couplings[int(j), int(i)] == value
+
+
+@pytest.mark.parametrize("again", ['"couplings": []', '"version": 1', '"f\\u0069elds": [1, 1, 1]'])
+def test_a_repeated_key_is_refused(again):
+    with pytest.raises(lg.InputError, match="appears twice"):
+        load(f"{json.dumps(LEAST)[:-1]}, {again}}}".encode())
+
+
+def damaged(text, rng):
+    """`text` with a stretch cut out, repeated, moved or overwritten, or with its end lost."""
+    a, b, c = sorted(rng.integers(len(text), size=3))
+    lines = text.splitlines(keepends=True)
+    k = rng.integers(len(lines))
+    return [
+        text[:a],
+        text[:a] + text[a + rng.integers(1, 9) :],
+        text[:b] + text[a:],
+        text[:a] + text[b:c] + text[a:b] + text[c:],
+        text[:a] + rng.bytes(1) + text[a + 1 :],
+        text[:a] + rng.choice([b"9" * 400, b"e9", b"-", b"[" * 9_000, b"\0"]) + text[a:],
+        b"".join(lines[: k + 1] + lines[k:]),
+        b"".join(lines[:k] + lines[k + 1 :]),
+    ][rng.integers(8)]
+
+
+def test_saved_files_that_were_damaged_load_rightly_or_not_at_all(tmp_path, glass, count=400):
+    """What loads must be what the standard library reads there, and neither outcome may take much memory."""
+    rng, loaded = np.random.default_rng(0), 0
+    glass(5).at_temperature(2).save(tmp_path / "model.json")
+    whole = (tmp_path / "model.json").read_bytes()
+    tracemalloc.start()
+    try:
+        for _ in range(count):
+            zipped = rng.random() < 0.2
+            text = damaged(gzip.compress(whole, mtime=0) if zipped else whole, rng)
+            try:
+                model = load(text)
+            except lg.InputError:
+                continue
+            pairs = json.loads(gzip.decompress(text) if zipped else text, object_pairs_hook=list)
+            said, loaded = dict(pairs), loaded + 1
+            assert len(said) == len(pairs)
+            matrix = np.zeros((len(said["fields"]),) * 2)
+            for i, j, value in said["couplings"]:
+                matrix[int(i), int(j)] += value
+            assert np.array_equal(model.couplings, matrix + matrix.T)
+            assert (model.fields.tolist(), model.temperature) == (said["fields"], said.get("temperature", 1))
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
+    assert 0.1 * count < loaded < 0.5 * count
 
 
 def test_a_small_file_cannot_ask_for_a_huge_matrix():
