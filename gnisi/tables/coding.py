@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnisi.reconstruction.reconstruct import MAX_VARIABLES
+from gnisi.reconstruction import MAX_VARIABLES
 from gnisi.tables.codings import Coding
 from gnisi.tables.columns import Column
 from gnisi.tables.cutting import Adjustment, Cut
@@ -47,8 +47,8 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     ]
     left_out += _asides(columns, roles)
     variables = [(c, role) for c, role in zip(columns, roles, strict=True) if not isinstance(role, Aside)]
+    refuse_ticks(table, [column for column, _ in variables] or [c for c in columns if c.levels < 3])
     _check_variables(table, [column.name for column, _ in variables], left_out)
-    refuse_ticks(table, [column for column, _ in variables])
 
     kept = _Rows(table.rows, left_out)
     if groups:

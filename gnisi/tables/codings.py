@@ -1,14 +1,15 @@
 """The ways in which tables write a binary variable."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gnisi.tables.columns import Column
+from gnisi.tables.columns import Column, look_up
 
 _NEGATIONS = ("un", "in", "dis", "non", "non-", "not ", "no ")
-_AFFIRMING = ("+", "alt", "high", "j", "ja", "mut", "mutant", "mutated", "right")
+_AFFIRMING = re.compile(r"\+|alt|correct|high|mut(ant|ated)?|right|.*\b(yes|true)\b.*|ja?|evet|igen|да|так")
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,10 @@ class Coding:
     def of_pair(cls, pair: Sequence[float | str]) -> "Coding":
         """For any two values in order. The second is active, unless the first is the one that affirms."""
         first, second = pair
-        negated = isinstance(first, str) and any(second == no + first for no in _NEGATIONS)
-        return cls((second,), (first,)) if negated or first in _AFFIRMING else cls((first,), (second,))
+        affirms = isinstance(first, str) and (
+            _AFFIRMING.fullmatch(first) or any(second == no + first for no in _NEGATIONS)
+        )
+        return cls((second,), (first,)) if affirms else cls((first,), (second,))
 
     def covers(self, column: Column) -> bool:
         spellings = self.inactive + self.active
@@ -34,7 +37,7 @@ class Coding:
         return np.array([(key in self.active) - (key in self.inactive) for key in column.keys], np.int8)
 
     def spins(self, column: Column) -> np.ndarray:
-        return np.append(self.signs(column), np.int8(0)).take(column.codes)
+        return look_up(np.append(self.signs(column), np.int8(0)), column.codes)
 
     def __str__(self) -> str:
         inactive, active = ("/".join(map(_written, keys)) for keys in (self.inactive, self.active))

@@ -38,6 +38,25 @@ def _number(key: str, decimal: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`table[codes]`. Where both are bytes, translating them is several times quicker than indexing."""
+    if table.dtype != np.int8 or codes.dtype != np.int8:
+        return table.take(codes)
+    every = table.take(np.arange(256).astype(np.int8), mode="wrap")
+    return np.frombuffer(codes.tobytes().translate(every.tobytes()), np.int8)
+
+
+@dataclass(frozen=True, eq=False)
+class Spelt:
+    """Cell k is the text `spellings[codes[k]]`. The codes are bytes, and a spelling may go unused."""
+
+    codes: np.ndarray
+    spellings: Sequence[str]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.spellings, object)[self.codes]
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """Cells as indices into the column's levels: its distinct `numbers` in order, then its distinct `words`.
@@ -53,14 +72,14 @@ class Column:
 
     @classmethod
     def parse(cls, name: str, cells: Any, decimal: str = ".") -> "Column":
-        """From an Arrow array of strings, a one-dimensional array or Series of any type, or a column."""
+        """From an Arrow array of strings, a one-dimensional array or Series, `Spelt` cells or a column."""
         if isinstance(cells, Column):
             return cells
-        return (
-            cls._from_text(name, cells, decimal)
-            if hasattr(cells, "dictionary_encode")
-            else cls._from_values(name, cells)
-        )
+        if isinstance(cells, Spelt):
+            return cls._from_spelt(name, cells, decimal)
+        if hasattr(cells, "dictionary_encode"):
+            return cls._from_text(name, cells, decimal)
+        return cls._from_values(name, cells)
 
     @classmethod
     def _from_levels(
@@ -84,7 +103,7 @@ class Column:
         merged = np.full(len(numbers) + 1, -1, np.min_scalar_type(-len(numbers) - 1))
         merged[:-1][known] = index
         merged[list(keys)] = [position[key] for key in keys.values()]
-        return cls(name, merged.take(codes), distinct, tuple(spellings[key] for key in position))
+        return cls(name, look_up(merged, codes), distinct, tuple(spellings[key] for key in position))
 
     @classmethod
     def _from_values(cls, name: str, values: Any) -> Self:
@@ -117,12 +136,10 @@ class Column:
         return cls._from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
 
     @classmethod
-    def of_letters(cls, name: str, letters: np.ndarray) -> Self:
-        """From the bytes of cells that are one ASCII character each."""
-        written = letters.tobytes()
-        return cls._from_levels(
-            name, letters, np.full(128, np.nan), {k: chr(k) for k in range(128) if k in written}
-        )
+    def _from_spelt(cls, name: str, cells: Spelt, decimal: str) -> Self:
+        codes = cells.codes.tobytes()
+        texts = {k: text for k, text in enumerate(cells.spellings) if k in codes}
+        return cls._from_levels(name, cells.codes, np.full(len(cells.spellings), np.nan), texts, decimal)
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> Self:

@@ -17,7 +17,9 @@ from gnisi.tables import matlab
 from gnisi.tables.grid import from_rows
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_CELLS, Table, check_cells, clean_names, from_frame, from_matrix
-from lazygraph.files.text import JOINER, MOST_BYTES, gather_rows, read_bytes
+from lazygraph.files.rows import JOINER, Rows
+from lazygraph.files.splitting import below_titles
+from lazygraph.files.text import MOST_BYTES, read_bytes
 from lazygraph.support.errors import InputError, LazygraphError, import_extra
 from lazygraph.support.wording import listed, shortened
 from lazygraph.support.writing import PathLike
@@ -40,9 +42,10 @@ def read_spreadsheet(path: PathLike, options: Options) -> Table:
         largest = max(sheet.height * sheet.width for sheet in loaded.values())
         name, cells = next((n, s) for n, s in loaded.items() if 10 * s.height * s.width >= largest)
         first = cells.start[0] + 1 if cells.start else 1
-        records = [JOINER.join(map(_cell_text, row)) for row in cells.to_python(preserve_errors=True)]
+        values = cells.to_python(preserve_errors=True)
     source = f"{path}, sheet '{shortened(name)}'"
-    table = from_rows(gather_rows(records, range(first, first + len(records)), source), source, options)
+    rows = Rows.of_cells((map(_cell_text, row) for row in values), first + np.arange(len(values)), source)
+    table = from_rows(below_titles(rows, source), source, options)
     others = [other for other in sheets if other != name]
     skipped = (f"other sheets (choose one with --sheet): {listed(others)}",) if others else ()
     return replace(table, skipped=table.skipped + skipped)

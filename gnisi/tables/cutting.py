@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnisi.reconstruction.reconstruct import MAX_COVARIATES
+from gnisi.reconstruction import MAX_COVARIATES
 from gnisi.tables.columns import Column
 from lazygraph.support.errors import InputError
 

@@ -1,85 +1,91 @@
 """Tables that arrive as rows of text: CSV and its kin, spreadsheets, and GCT."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from gnisi.tables.columns import Column
-from gnisi.tables.footers import count_notes, summary_row
+from gnisi.tables.footers import without_notes, without_summaries
 from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
-from lazygraph.files.text import JOINER, Rows, read_text, split_rows
+from gnisi.tables.text_columns import text_columns
+from lazygraph.files.rows import Rows
+from lazygraph.files.splitting import separated_by, split_rows
+from lazygraph.files.text import format_suffix, read_utf8
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
 
 _HEAD = 30
-_CELLS_AT_ONCE = 2_000_000
-_GCT = re.compile(r"#1\.([23])[ \t]*\n([\d \t]*)\n")
-_GEO = re.compile(r"!.*?\n!series_matrix_table_begin\n", re.DOTALL)
-_DECIMAL = re.compile(r"(?<![^\0]) *[+-]?(\d{1,30})([.,])(\d{1,30})(?:[eE][+-]?\d+)? *(?![^\0])")
+_GCT = re.compile(rb"#1\.([23])[ \t]*(?:\r\n?|\n)([\d \t]*)[\r\n]")
+_GEO = re.compile(rb"!.*?\n!series_matrix_table_begin\s", re.DOTALL)
+_DECIMAL = re.compile(r"[+-]?\d{1,30}[.,]\d{1,30}([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read_separated(path: PathLike, options: Options) -> Table:
     """A text file of separated values. GCT and GEO's series matrices are known by how they begin."""
-    text, source = read_text(path, options.encoding), str(path)
-    if gct := _GCT.match(text):
-        return _from_gct("\n\n" + text[gct.end() :], gct[1], gct[2].split(), source, options)
-    if source.lower().endswith((".gct", ".gct.gz")):
+    data, source = read_utf8(path, options.encoding), str(path)
+    if gct := _GCT.match(data):
+        return _from_gct(_tabs_after(gct, source), gct[1].decode(), gct[2].split(), source, options)
+    if format_suffix(path) == ".gct":
         raise InputError(
             f"{source}: GCT starts with the line #1.2 or #1.3, then a line with the table's size"
         )
-    if geo := _GEO.match(text):
-        rows = split_rows("\n" * geo[0].count("\n") + text[geo.end() :], source, "\t")
-        return from_rows(rows, source, replace(options, variables_in_rows=True), "a GEO series matrix")
-    rows = split_rows(text, source, options.separator)
-    return from_rows(rows, source, options, rows.separated_by)
+    if geo := _GEO.match(data):
+        in_rows = replace(options, variables_in_rows=True)
+        return from_rows(_tabs_after(geo, source), source, in_rows, "a GEO series matrix")
+    rows = split_rows(data, source, options.separator)
+    return from_rows(rows, source, options, separated_by(rows))
 
 
 def from_rows(rows: Rows, source: str, options: Options, *notes: str) -> Table:
     """Find the header and any notes or totals below the data, and lay the rest out as variables."""
     skipped = [f"text above the table: {listed(rows.titles, 3)}"] if rows.titles else []
-    if count := count_notes(rows):
-        skipped.append(f"text below the table: {listed(map(''.join, rows.part(-count)), 3)}")
-    grid = _rectangular(rows.part(0, len(rows) - count), source, options)
-    head = list(grid.part(0, _HEAD))
-    named = has_header(head) if options.header is None else options.header
-    start, stop = int(named), len(grid)
-    if named and stop > 2 and head[2][0].startswith('{"ImportId"'):
+    rows = without_notes(rows, skipped)
+    head = _head(rows, source, options)
+    named = has_header(head, f"{source}, line {rows.lines[0]}") if options.header is None else options.header
+    start = int(named)
+    if named and len(head) > 2 and head[2][0].startswith('{"ImportId"'):
         start = 3
         skipped.append("Qualtrics' two rows of questions and import IDs")
-    while stop > start + 1 and (summary := summary_row(grid.records[start:stop])):
-        stop -= 1
-        skipped.append(f"the {summary} on line {grid.lines[stop]}")
-    if start == stop:
+    body = rows.part(start)
+    _check_widths(body, len(head[0]), source)
+    body = without_summaries(body, skipped)
+    if not len(body):
         raise InputError(f"{source} has a header but no rows of data")
-    body = grid.part(start, stop)
     header = clean_names([head[0][0].removeprefix("# "), *head[0][1:]]) if named else None
-    notes += () if named else ("no header",)
+    if options.header is None and not named and (header := _commented_header(rows, len(head[0]))):
+        del skipped[0]
+    notes += () if header else ("no header",)
     decimal = options.decimal or _decimal_mark(body)
     notes += ("decimal commas",) if decimal == "," else ()
     if options.variables_in_rows:
         labels = header or [f"column {k + 1}" for k in range(len(head[0]))]
-        aside = annotation_columns(labels, list(body.part(0, _HEAD)), options)
+        aside = annotation_columns(labels, [row[: len(labels)] for row in body.part(0, 10)], options)
         table = _variables_in_rows(body, labels, aside, source, decimal)
     else:
         table = _variables_in_columns(body, header or default_names(len(head[0])), source, decimal)
     return replace(table, notes=notes + table.notes, skipped=(*skipped, *table.skipped))
 
 
-def _from_gct(text: str, minor: str, size: list[str], source: str, options: Options) -> Table:
+def _tabs_after(preamble: re.Match[bytes], source: str) -> Rows:
+    """The rows below a format's own first lines, which still count in the lines' numbers."""
+    blank = re.sub(rb"[^\r\n]+", b" ", preamble[0])
+    return split_rows(b"".join([blank, memoryview(preamble.string)[preamble.end() :]]), source, "\t")
+
+
+def _from_gct(grid: Rows, minor: str, size: list[bytes], source: str, options: Options) -> Table:
     """Version 1.2 has a description of each row. Version 1.3 has any number of row and column annotations."""
     if len(size) != (2 if minor == "2" else 4) or max(map(len, size)) > 12:
         raise InputError(
             f"{source}, line 2: GCT 1.{minor} gives its size here as {2 * int(minor) - 2} numbers"
         )
-    variables, samples, about_variables, about_samples = map(int, [*size, "1", "0"][:4])
-    grid = _rectangular(split_rows(text, source, "\t"), source, options)
-    header = clean_names(grid[0])
+    variables, samples, about_variables, about_samples = map(int, [*size, b"1", b"0"][:4])
+    header = clean_names(_head(grid, source, options)[0])
+    _check_widths(grid.part(1), len(header), source)
     expected = (1 + about_samples + variables, 1 + about_variables + samples)
     if len(grid) != expected[0] or len(header) < expected[1] or any(header[expected[1] :]):
         raise InputError(
@@ -95,19 +101,7 @@ def _from_gct(text: str, minor: str, size: list[str], source: str, options: Opti
 
 
 def _variables_in_columns(body: Rows, names: list[str], source: str, decimal: str) -> Table:
-    def cells(at: Sequence[int]) -> Iterator[Any]:
-        if (letters := _single_letters(body.records, len(names))) is not None:
-            return (Column.of_letters(names[k], letters[k]) for k in at)
-        import pyarrow as pa
-
-        step = max(1, _CELLS_AT_ONCE // len(names))
-        blocks = []
-        for start in range(0, len(body), step):
-            records = body.records[start : start + step]
-            wanted = np.add.outer(np.asarray(at, int), np.arange(len(records)) * len(names))
-            blocks.append((_split(records).take(wanted.ravel()), len(records)))
-        return (pa.concat_arrays([block.slice(k * n, n) for block, n in blocks]) for k in range(len(at)))
-
+    cells = partial(text_columns, body)
     return Table(source, names, len(body), cells, decimal, locate=lambda row: f"line {body.lines[row]}")
 
 
@@ -116,15 +110,12 @@ def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: 
     if len(body) > MOST_VARIABLES:
         raise InputError(f"{source} has more than {MOST_VARIABLES:,} variables in its rows, the limit")
     samples = np.setdiff1d(np.arange(len(header)), aside)
-    if aside:
-        names = clean_names(record.split(JOINER, aside[0] + 1)[aside[0]] for record in body.records)
-    else:
-        names = default_names(len(body))
+    names = clean_names(body.column(aside[0])) if aside else default_names(len(body))
     return Table(
         source,
         names,
         len(samples),
-        lambda at: (_split([body.records[k]]).take(samples) for k in at),
+        lambda at: (next(body.part(k, k + 1).strings(samples)) for k in at),
         decimal,
         notes=("variables in rows",),
         not_samples=tuple(header[k] or f"column {k + 1}" for k in aside[1:]),
@@ -132,55 +123,59 @@ def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: 
     )
 
 
-def _single_letters(records: list[str], width: int) -> np.ndarray | None:
-    """The bytes of a table whose every cell is one character, such as 0/1 or y/n/?, one row a column.
-
-    Such cells stand at fixed places, so nothing needs splitting.
-    """
-    if set(map(len, records)) != {2 * width - 1} or not (text := "".join(records)).isascii():
-        return None
-    letters = np.frombuffer(text.encode(), np.uint8).reshape(len(records), -1)[:, ::2]
-    return np.ascontiguousarray(letters.T) if letters.all() else None
-
-
-def _split(records: list[str]) -> Any:
-    """All cells of these rows, row after row, as one Arrow array."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    return pc.split_pattern(pa.array(records, pa.string()), JOINER).values
-
-
-def _rectangular(rows: Rows, source: str, options: Options) -> Rows:
-    """Rows of one width. Empty cells may trail, and the header may lack its corner cell, as R writes it."""
-    records, widths = list(rows.records), rows.widths()
+def _head(rows: Rows, source: str, options: Options) -> list[list[str]]:
+    """The first rows, at the width that most rows have. The header may lack its corner, as R writes it."""
+    widths = rows.widths
     if widths.max() > MOST_VARIABLES:
         raise InputError(f"{source} has more than {MOST_VARIABLES:,} columns, the limit: save a part of it")
-    counts = np.bincount(widths)
-    width = int(widths[np.argmax(counts[widths])] if len(widths) > 2 else widths[-1])
-    if widths[0] == width - 1 and options.header is not False:
-        below = list(rows.part(1, _HEAD))
-        if not any(row[-1] for row in below):
-            records[0], widths[0] = records[0] + JOINER, width
-        elif len({row[0] for row in below}) == len(below):
-            records[0], widths[0] = JOINER + records[0], width
-    for k in np.flatnonzero(widths != width).tolist():
-        cells = rows[k]
+    width = int(widths[np.argmax(np.bincount(widths)[widths])] if len(widths) > 2 else widths[-1])
+    top, *below = rows.part(0, _HEAD)
+    _check_widths(rows.part(1, _HEAD), width, source)
+    if len(top) == width - 1 and not any(row[width - 1] for row in below):
+        width -= 1
+    if len(top) == width - 1 and options.header is not False and len({row[0] for row in below}) == len(below):
+        top = ["", *top]
+    else:
+        _check_widths(rows.part(0, 1), width, source)
+    return [row[:width] for row in (top, *below)]
+
+
+def _commented_header(rows: Rows, width: int) -> list[str] | None:
+    """The names in a lone comment above values between spaces, where numpy.savetxt writes them."""
+    if rows.separator != " " or len(rows.titles) != 1 or not rows.titles[0].startswith("#"):
+        return None
+    names = clean_names(rows.titles[0].lstrip("#").split())
+    return names if len(names) == len(set(names)) == width else None
+
+
+def _check_widths(rows: Rows, width: int, source: str) -> None:
+    """Every row has `width` cells, and perhaps empty ones after them."""
+    one_empty = (rows.widths == width + 1) & (
+        np.frombuffer(rows.data, np.uint8)[rows.stops - 1] == ord(rows.joiner)
+    )
+    odd = rows.take((rows.widths != width) & ~one_empty)
+    for line, cells in zip(odd.lines, odd, strict=True):
         if len(cells) < width or any(cells[width:]):
             raise InputError(
-                f"{source}, line {rows.lines[k]}: {counted(len(cells), 'cell')} where most rows have "
+                f"{source}, line {line}: {counted(len(cells), 'cell')} where most rows have "
                 f"{width:,}, starting '{listed(cells, 3)}'. Complete or delete the line, or quote text that "
                 "holds a separator"
             )
-        records[k] = JOINER.join(cells[:width])
-    return replace(rows, records=records)
 
 
 def _decimal_mark(body: Rows) -> str:
     """A comma, where most fractions have one and it cannot be the one that groups thousands, as in 1,234."""
-    sample = JOINER.join(record[:2000] for record in body.records[:: len(body) // 200 + 1])
-    found = _DECIMAL.findall(sample) if "," in sample else []
-    commas = [(whole, fraction) for whole, mark, fraction in found if mark == ","]
+    if body.joiner == ",":
+        return "."
+    sample = body.take(slice(None, None, len(body) // 200 + 1)).records()
+    text = body.joiner.join(record[:1000].decode(errors="ignore") for record in sample)
+    cells = set(map(str.strip, text.split(body.joiner)))
+    fractions = [cell for cell in cells if _DECIMAL.fullmatch(cell)]
+    commas = [cell for cell in fractions if "," in cell]
     # Where semicolons separate cells, it is because the comma is taken.
-    certain = body.separator == ";" or any(len(f) != 3 or len(w) > 3 or w[0] == "0" for w, f in commas)
-    return "," if certain and 2 * len(commas) > len(found) else "."
+    taken = body.separator == ";"
+    if 2 * len(commas) > len(fractions):
+        return "," if taken or not all(map(_THOUSANDS.fullmatch, commas)) else "."
+    # Beside 950, 1.234 is then a thousand and more. As a fraction it would rank lower.
+    grouped = taken and fractions and all(map(_THOUSANDS.fullmatch, fractions))
+    return "," if grouped and any(len(cell) == 3 and cell.isdecimal() for cell in cells) else "."

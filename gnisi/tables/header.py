@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gnisi.tables.codings import BINARY_WORDS
 from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
 from gnisi.tables.options import Options
+from lazygraph.support.errors import InputError
 
 _COLUMNS_JUDGED = 200
 _WHO = "case|participant|patient|person|record|respondent|sample|student|subj|subject|user|worker"
@@ -13,8 +14,11 @@ _ID = r"(.*[ _.-])?id|.*(?-i:[a-z](ID|Id))|unnamed: \d[\d.]*"  # The last is an 
 _ABOUT_SAMPLES = re.compile(
     rf"{_ID}|({_WHO}|index|time|timestamp|date|year|day|age|term|batch|site|group|wave|trial|session|visit|plate"
     r"|cohort|replicate|run|condition|class|label|cluster|sex|gender|stage|row|barcode|nr|seqn)"
-    rf"([ _.-](s|ms|no|nr|number|years))?|({_WHO})id|(.*[ _.-])?(total|sum)|spike.?times?"
-    r"|status|progress|finished|.+_complete",  # What Qualtrics and REDCap add.
+    rf"([ _.-](s|ms|no|nr|number|years))?|({_WHO}|response)[ _.-]?(id|no|nr|num|number|code|#)"
+    r"|(.*[ _.-])?(total|sum)|spike.?times?|code|(zip|post|postal)[ _.-]?code"
+    # What Qualtrics, REDCap and SPSS add.
+    r"|status|progress|finished|duration.{1,2}in.seconds.?|location(latitude|longitude)|q_recaptchascore"
+    r"|.+_(first click|last click|page submit|click count|complete)|filter_\$",
     re.IGNORECASE,
 )
 _ABOUT_VARIABLES = re.compile(
@@ -29,8 +33,8 @@ def describes_samples(name: str) -> bool:
     return _ABOUT_SAMPLES.fullmatch(name) is not None
 
 
-def has_header(head: Sequence[list[str]]) -> bool:
-    """Whether the first row holds names: it is unlike the values below it."""
+def has_header(head: Sequence[list[str]], place: str) -> bool:
+    """Whether the first row holds names: it is unlike the values below it. `place` is that row in errors."""
     first = head[0][:_COLUMNS_JUDGED]
     below = [list(column) for column in zip(*(row[:_COLUMNS_JUDGED] for row in head[1:]), strict=False)]
     pairs = [(top, cells) for top, cells in zip(first, below, strict=False) if not _mostly_text(cells)]
@@ -45,7 +49,16 @@ def has_header(head: Sequence[list[str]]) -> bool:
     if named:
         return distinct or 2 * named >= len(tops)
     cornered = not first[0] and (_mostly_text(below[0]) or _are_keys(below[0])) if below else False
-    return distinct and (cornered or _numbers_are_names(pairs))
+    if distinct and (cornered or _numbers_are_names(pairs)):
+        return True
+    if len(tops) == len(pairs) > 1 and _counts_up(tops):
+        if describes_samples(first[0]) or all(top not in cells and "." in cells[0] for top, cells in pairs):
+            return True
+        raise InputError(
+            f"{place}: {', '.join(tops)} could number the columns, as pandas does, or be a row of values. "
+            "Say which with --header or --no-header (header= in Python)"
+        )
+    return False
 
 
 def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options: Options) -> list[int]:
@@ -61,6 +74,10 @@ def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options
     ]
 
 
+def _counts_up(cells: Sequence[str]) -> bool:
+    return any(list(cells) == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+
+
 def _are_keys(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
 
@@ -72,18 +89,29 @@ def _numbers_name_rows(header: Sequence[str], columns: list[list[str]]) -> bool:
 
 
 def _numbers_are_names(pairs: list[tuple[str, list[str]]]) -> bool:
-    """Whole numbers name columns if they count them, as pandas does, or are foreign to them, as years are."""
-    pairs = [(top, cells) for top, cells in pairs if top]
-    tops = _numbers([top for top, _ in pairs])
-    if len(tops) < len(pairs) or not all(top.isdigit() for top, _ in pairs):
+    """Numbers name columns if they count them, as pandas does, or are foreign to them, as years are."""
+    texts = [top for top, _ in pairs if top]
+    tops, columns = _numbers(texts), [_numbers(cells) for top, cells in pairs if top]
+    if len(tops) < len(texts):
         return False
-    columns = [set(_numbers(cells)) for _, cells in pairs]
     values = set().union(*columns)
     foreign = [top not in values for top in tops]
-    if tops == list(range(int(tops[0]), int(tops[0]) + len(tops))) and tops[0] <= 1:
+    if _counts_up(texts):
         return len(tops) > (1 if any(foreign) else 4 + tops[0])
-    few_or_fractional = len(values) <= 11 or not all(value.is_integer() for value in values)
-    return few_or_fractional and 2 * sum(foreign) > len(tops) and len(pairs[0][1]) > 2
+    if len(pairs[0][1]) <= 2:
+        return False
+    if all(map(str.isdecimal, texts)):
+        few_or_fractional = len(values) <= 11 or not all(value.is_integer() for value in values)
+        return few_or_fractional and 2 * sum(foreign) > len(tops)
+    # Any others, such as wavelengths or items 1.1 and 1.2, must lie where no value of their column does.
+    return len(tops) > 1 and all(map(_lies_apart, tops, columns))
+
+
+def _lies_apart(top: float, values: list[float]) -> bool:
+    if len(values) < 10:
+        return False
+    low, high = min(values), max(values)
+    return top not in values if len(set(values)) <= 2 else not 3 * low - 2 * high <= top <= 3 * high - 2 * low
 
 
 def _numbers(cells: Sequence[str]) -> list[float]:

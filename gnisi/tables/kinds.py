@@ -85,6 +85,15 @@ def is_key(column: Column) -> bool:
     return column.whole and column.levels == len(column.codes) > MOST_STEPS
 
 
+def is_code(column: Column) -> bool:
+    """Whether the numbers are dates such as 20240131, or too long to be anything but identifiers."""
+    if not column.whole:
+        return False
+    years, months, days = column.numbers // 10_000, column.numbers // 100 % 100, column.numbers % 100
+    dates = (abs(years - 2000) < 100) & (abs(months - 6.5) < 6) & (abs(days - 16) <= 15)
+    return bool(dates.all() or column.numbers[0] > 2**53)
+
+
 def in_order(column: Column) -> bool:
     """Whether the column never falls, as a date or a batch number does not."""
     codes = column.codes[column.codes >= 0]

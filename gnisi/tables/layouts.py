@@ -37,10 +37,10 @@ def refuse_tallies(table: Table, columns: Sequence[Column]) -> None:
 
 
 def refuse_ticks(table: Table, variables: Sequence[Column]) -> None:
-    """People mark presence with a 1 and leave absence blank, which would be read as missing."""
-    constant = all(column.levels == 1 for column in variables)
+    """People mark presence with a 1 or an x and leave absence blank, which would be read as missing."""
+    constant = len(variables) > 1 and all(column.levels == 1 for column in variables)
     if constant and not table.by_position and any(column.observed < table.rows for column in variables):
         raise InputError(
             f"{table.source}: every variable has just one value, and empty cells, which mean missing. "
-            "If they mean absent, fill them with 0"
+            "If they mean absent, write 0 for absent and 1 for present"
         )

@@ -19,13 +19,15 @@ def pick(table: Table, wanted: Sequence[str], option: str) -> dict[int, bool]:
     """
     if not wanted:
         return {}
-    positions: dict[str, list[int]] = {}
+    items = list(_items(wanted, set(table.names)))
+    positions: dict[str, list[int]] = {item: [] for item in items}
     for k, name in enumerate(table.names):
-        positions.setdefault(name, []).append(k)
+        if name in positions:
+            positions[name].append(k)
     picked: dict[int, bool] = {}
     unknown = []
-    for item in _items(wanted, positions):
-        if item in positions:
+    for item in items:
+        if positions[item]:
             picked |= dict.fromkeys(positions[item], True)
         elif found := _matching(item, table.names):
             picked |= {k: False for k in found if k not in picked}
@@ -38,7 +40,7 @@ def pick(table: Table, wanted: Sequence[str], option: str) -> dict[int, bool]:
     return picked
 
 
-def _items(wanted: Iterable[str], known: dict[str, list[int]]) -> Iterator[str]:
+def _items(wanted: Iterable[str], known: set[str]) -> Iterator[str]:
     for item in clean_names(wanted):
         if item in known:
             yield item

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gnisi.reconstruction.reconstruct import MAX_VARIABLES
+from gnisi.reconstruction import MAX_VARIABLES
 from gnisi.tables import containers
 from gnisi.tables.coding import code
 from gnisi.tables.codings import PLUS_MINUS, ZERO_ONE

@@ -17,6 +17,7 @@ from gnisi.tables.kinds import (
     Kind,
     code_for_no_answer,
     in_order,
+    is_code,
     is_key,
     kind_of,
     nearest_signs,
@@ -151,6 +152,8 @@ class _Judge:
     def _is_metadata(self, column: Column, kind: Kind) -> bool:
         if kind not in (Kind.CONTINUOUS, Kind.SCALE):
             return False
+        if is_code(column) and not self.table.by_position:
+            return True
         if kind is Kind.SCALE and in_order(column) and not self.of_scales:
             return True
         if is_key(column) and self.of_fractions and not self.table.by_position:

@@ -1,5 +1,6 @@
 """Adjacency matrices in delimited text, with names above, beside, on both sides or on neither."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -9,8 +10,9 @@ from scipy import sparse
 
 from lazygraph.files.cells import MISSING, is_word, number
 from lazygraph.files.header import titled_ends
+from lazygraph.files.margins import has_totals
 from lazygraph.files.nodes import brief
-from lazygraph.files.text import JOINER, Rows
+from lazygraph.files.rows import Rows
 from lazygraph.networks.simple import Listing, matrix_listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
@@ -92,18 +94,21 @@ def read_matrix(rows: Rows, source: str, header: bool | None) -> Listing:
         weights.append(values[targets[-1]])
     sources = np.repeat(position, list(map(len, targets)))
     matrix = sparse.coo_array((np.concatenate(weights), (sources, np.concatenate(targets))), (size, size))
-    notes = (f"Took {counted(blanks, 'empty cell')} as no edge.",) if blanks else ()
+    notes: tuple[str, ...] = (f"Took {counted(blanks, 'empty cell')} as no edge.",) if blanks else ()
+    if has_totals(names[-1], matrix.tocsr()):
+        notes += (f"Skipped the row and the column {brief(names[-1])}, which hold sums.",)
+        matrix, names = matrix.tocsr()[:-1, :-1], names[:-1]
     return replace(matrix_listing(matrix, names), notes=notes)
 
 
 def _width(rows: Rows) -> int:
     """The commonest length of a row; the longer one in a tie, since a header may lack its corner."""
-    widths = Counter(rows.part(0, 60).widths().tolist())
+    widths = Counter(rows.part(0, 60).widths.tolist())
     return max(widths, key=lambda width: (widths[width], width))
 
 
 def _side(rows: Rows, above: int) -> list[str]:
-    return [record.partition(JOINER)[0].strip() for record in rows.records[above:]]
+    return rows.part(above).column(0)
 
 
 def _same(top: list[str], side: list[str]) -> bool:
@@ -125,7 +130,8 @@ def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
     if header is not False and side:
         cornerless = len(top) == width - 1
         cornered = not top[0] or (len(side) == width - 1 and (header or is_word(top[0])))
-        if (cornerless or cornered) and (_same(top[not cornerless :], side) or _counts_up(side)):
+        names = top[not cornerless :]
+        if (cornerless or cornered) and (_same(names, side) or _counts_up(side) or _named_by_r(names, side)):
             return 1, 1
     if header is None:
         # pandas heads unnamed columns with their numbers. With three, a zero diagonal must bear that out.
@@ -138,6 +144,12 @@ def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
         )  # One row more than a square, of distinct cells.
         header = bool(side) and (_wordy(top[1:] or top) or (numbered and width > 3) or hollow or extra)
     return int(header), int(width > 1 and _wordy(_side(rows, header)))
+
+
+def _named_by_r(top: list[str], side: list[str]) -> bool:
+    """R rewrites a column's name where it could not be a variable's, and leaves the row's as it is."""
+    rewritten = [re.sub(r"\W", ".", re.sub(r"\A(?=\d)", "X", name)) for name in side]
+    return top == rewritten
 
 
 def _names(rows: Rows, source: str, above: int, beside: int) -> tuple[Sequence[Hashable], list[int]]:
@@ -156,7 +168,7 @@ def _names(rows: Rows, source: str, above: int, beside: int) -> tuple[Sequence[H
         index = {spell(name): k for k, name in enumerate(top)}
         if len(index) == size:
             return top, [index[spell(name)] for name in side]
-    if top and side and _counts_up([name.lstrip("VX") for name in top]):  # R's names for unnamed columns.
+    if top and side and (_named_by_r(top, side) or _counts_up([name.lstrip("VX") for name in top])):
         top = None
     if top and side and not _counts_up(side):
         strays = set(side) - set(top)

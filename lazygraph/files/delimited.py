@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
 from lazygraph.files.edge_list import read_edge_list, read_networkx_list
+from lazygraph.files.margins import from_header, without_remarks
 from lazygraph.files.nodes import brief
-from lazygraph.files.text import JOINER, Rows, split_rows
+from lazygraph.files.rows import Rows
+from lazygraph.files.splitting import separated_by, split_rows
 from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
@@ -15,6 +17,7 @@ from lazygraph.support.wording import counted
 # `#python` may be a name, so a sign starts a comment for certain only when no word is attached to it.
 _COMMENT = re.compile(r"\n *+(?:(?:[#%]++|//)(?:[ \t=*-].*)?|```\w*)$", re.M)
 _KONECT = re.compile(r"% ?(bip|sym|asym) ")
+# A row as Python prints a pair.
 _BRACKETED = re.compile(r"^ *[(\[](.*,.*)[)\]],? *$", re.M)
 _REMARK = re.compile(r'("[^"\n]*")|^#.*|(?<=\s)#(?!\w).*', re.M)
 _HASHTAGS = re.compile(r"^#\w[^\s,;|]*+([ \t,;|]++)#\w", re.M)
@@ -35,18 +38,18 @@ def read_delimited(
     text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if any(sign in text for sign in "#%/`"):
         text = _COMMENT.sub("\n", "\n" + text)[1:]
-    if _BRACKETED.match(text) and _BRACKETED.fullmatch(
-        text.rstrip().rpartition("\n")[2]
-    ):  # As Python prints.
+    if _BRACKETED.match(text) and _BRACKETED.fullmatch(text.rstrip().rpartition("\n")[2]):
         text = _BRACKETED.sub(lambda row: row[1].replace("'", '"'), text)
     if format != "matrix" and _NETWORKX.match(text):
         return read_networkx_list(text, source)
-    rows = _without_empty_columns(_split(text, source, separator))
+    rows = _without_empty_columns(_split(text, source, separator), source)
+    skipped: list[str] = []
+    rows = from_header(rows) if header is not False and format != "matrix" else rows
     if format == "matrix" or (format is None and is_matrix(rows, source, header)):
         kind, listing = "an adjacency matrix", read_matrix(rows, source, header)
     else:
-        kind, listing = "an edge list", read_edge_list(rows, source, header)
-    notes = [f"Read as {kind}, {rows.separated_by}."]
+        kind, listing = "an edge list", read_edge_list(without_remarks(rows, skipped), source, header)
+    notes = [f"Read as {kind}, {separated_by(rows)}.", *skipped]
     if titles := [title for title in rows.titles if title not in listing.nodes]:
         notes.append(f"Skipped {counted(len(titles), 'line')} above the table, starting {brief(titles[0])}.")
     return replace(listing, notes=(*notes, *listing.notes))
@@ -57,18 +60,18 @@ def _split(text: str, source: str, separator: str | None) -> Rows:
     if tags := "#" in text and _HASHTAGS.search(text):
         separator = separator or tags[1].strip(" ")[:1] or " "
         if separator in (" ", "space"):
-            return replace(split_rows(re.sub(" +", "\t", text), source, "\t"), separator=" ")
-    rows = split_rows(text, source, separator)
+            return replace(split_rows(re.sub(" +", "\t", text).encode(), source, "\t"), separator=" ")
+    rows = split_rows(text.encode(), source, separator)
     if rows.separator == " " and "#" in text:
-        return split_rows(_REMARK.sub(lambda match: match[1] or "", text), source, " ")
+        return split_rows(_REMARK.sub(lambda match: match[1] or "", text).encode(), source, " ")
     if not tags and "\n#" in text:  # With any other separator, such a line is a remark if it is one cell.
         return split_rows(
-            re.sub(f"(?m)^#[^\n{re.escape(rows.separator)}]*$", "", text), source, rows.separator
+            re.sub(f"(?m)^#[^\n{re.escape(rows.separator)}]*$", "", text).encode(), source, rows.separator
         )
     return rows
 
 
-def _without_empty_columns(rows: Rows) -> Rows:
+def _without_empty_columns(rows: Rows, source: str) -> Rows:
     """A spreadsheet saves empty columns. Those inside a square table stay, as they may be isolated nodes."""
     top = rows[0]
     empty = {k for k, cell in enumerate(top) if not cell}
@@ -76,5 +79,5 @@ def _without_empty_columns(rows: Rows) -> Rows:
         empty -= {k for k, cell in enumerate(row) if cell}
         if not empty or len(top) == len(rows) > WIDEST_LIST:
             return rows
-    kept = [JOINER.join(cell for k, cell in enumerate(row) if k not in empty) for row in rows]
-    return replace(rows, records=kept)
+    kept = ([cell for k, cell in enumerate(row) if k not in empty] for row in rows)
+    return replace(Rows.of_cells(kept, rows.lines, source), separator=rows.separator, titles=rows.titles)

@@ -2,16 +2,17 @@
 
 import ast
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count
 
 import numpy as np
+import pyarrow as pa
 
 from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number, plain_numbers
 from lazygraph.files.header import find_ends, shared_names
 from lazygraph.files.nodes import Entry, brief, mixed_listing
-from lazygraph.files.text import JOINER, Rows, unguarded
+from lazygraph.files.rows import Rows
+from lazygraph.files.text import unguarded
 from lazygraph.networks.simple import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
@@ -19,6 +20,7 @@ from lazygraph.support.wording import counted
 MOST_COLUMNS = 200
 WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "frequency", "freq", "n")
 
+_GAP_MARKS = frozenset(["NA", "NaN", "nan"])
 _REAL = re.compile(r"\d+(\.\d+)?(e\+\d\d)?")
 _CYTOSCAPE_EDGE = re.compile(r"(.{1,500}?) \([^()]*\) (.+)")
 
@@ -30,7 +32,7 @@ class _Table:
     sources: list[str]
     targets: list[str]
     others: dict[str, list[str]]
-    lines: Sequence[int]
+    lines: np.ndarray
     source: str
 
     def error(self, row: int, problem: str) -> InputError:
@@ -49,13 +51,14 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
         found = [_CYTOSCAPE_EDGE.fullmatch(name) for name in body[top.index("shared name")]]
         ends = [[match[k] if match else "" for match in found] for k in (1, 2)]
         top, body = ["source", "target", *top], ends + body
-    header, (i, j) = find_ends(top, body, header, f"{source}, line {lines[0]}", notes)
+    header, (i, j) = find_ends(top, body, header, f"{source}, line {lines[0]}", rows.separator == ",", notes)
     if header:
         notes.append(f"Line {lines[0]} is a header: edges run from {brief(top[i])} to {brief(top[j])}.")
         columns, lines = body, lines[1:]
-        if rows.records.count(rows.records[0]) > 1:  # Joined files repeat their header.
-            kept = [record != rows.records[0] for record in rows.records[1:]]
-            columns, lines = [list(compress(column, kept)) for column in body], list(compress(lines, kept))
+        if top[i] in body[i]:  # Joined files repeat their header.
+            first, *records = rows.records()
+            kept = [record != first for record in records]
+            columns, lines = [list(compress(column, kept)) for column in body], lines[kept]
     else:
         top = [""] * len(top)
         if j > 1:
@@ -66,7 +69,7 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     for k, name in enumerate(top):
         if k not in (i, j) and (name or k) and any(columns[k]):
             others[name if name and name not in others else f"column {k + 1}"] = columns[k]
-    table = _Table(columns[i], columns[j], others, lines, source)
+    table = _Table(*_without_gap_marks(columns[i], columns[j], notes), others, lines, source)
     if rows.separator == " " and not header:
         _check_third_words(table)
     # Above a list of words with no header, a lone word is a node rather than a title.
@@ -104,7 +107,7 @@ def read_networkx_list(text: str, source: str) -> Listing:
 
 def _columns(rows: Rows, source: str) -> list[list[str]]:
     """At least two columns, with short rows filled out. A row that is longer than is usual is an error."""
-    widths = rows.widths()
+    widths = rows.widths
     found, counts = np.unique(widths[widths > 1], return_counts=True)
     width = max(
         int(found[counts.argmax()]) if len(found) else 2, int(widths[0]) if rows.separator != " " else 0
@@ -114,21 +117,18 @@ def _columns(rows: Rows, source: str) -> list[list[str]]:
     if width > MOST_COLUMNS or width * len(rows) > 10 * widths.sum() + 10**6:
         line = rows.lines[int(np.argmax(widths >= width))]
         raise InputError(f"{source}, line {line}: {width:,} cells are too many for an edge")
-    records = list(rows.records)
-    for k in np.flatnonzero(widths != width).tolist():
-        cells = rows[k]
+    long = rows.take(widths > width)
+    for line, cells in zip(long.lines, long, strict=True):
         if any(cells[width:]):
             raise InputError(
-                f"{source}, line {rows.lines[k]}: there are {len(cells)} cells, where other rows have "
+                f"{source}, line {line}: there are {len(cells)} cells, where other rows have "
                 f"{width}. A row is one edge; put quotes around a name that holds the separator. "
                 "If a row is a node and all its neighbours, pass --format adjlist"
             )
-        records[k] = JOINER.join((cells + [""] * width)[:width])
-    text = JOINER.join(records)
-    flat = text.split(JOINER)
-    if text.split(maxsplit=1) != [text]:
-        flat = list(map(str.strip, flat))
-    return [flat[k::width] for k in range(width)]
+    # A name that recurs is then one object, which takes less memory and is hashed once.
+    encoded = pa.concat_arrays(list(rows.strings(np.arange(width)))).dictionary_encode()
+    texts = np.array(list(map(str.strip, encoded.dictionary.to_pylist())), object)
+    return [texts[codes].tolist() for codes in np.from_dlpack(encoded.indices).reshape(-1, width).T]
 
 
 def _has_row_numbers(body: list[list[str]]) -> bool:
@@ -140,9 +140,31 @@ def _has_row_numbers(body: list[list[str]]) -> bool:
     return len(first) > 1 and (counts or shared_names(body, (1, 2))[1] > shared_names(body, (0, 1))[1])
 
 
+def _without_gap_marks(
+    sources: list[str], targets: list[str], notes: list[str]
+) -> tuple[list[str], list[str]]:
+    """The ends, without the NA that R and pandas write beside a node that has no edge.
+
+    NA may be a name. It is none among numbers, or as the only partner of each of several sources.
+    """
+    for mark in sorted(_GAP_MARKS.intersection(targets)):
+        alone = {u for u, v in zip(sources, targets, strict=True) if v == mark}
+        linked = {end for pair in zip(sources, targets, strict=True) if pair[1] != mark for end in pair}
+        among_numbers = len(linked) > 5 and all(map(_REAL.fullmatch, linked))
+        if among_numbers or (len(alone) > 1 and linked and linked.isdisjoint({mark, *alone})):
+            targets = ["" if name == mark else name for name in targets]
+            notes.append(f"Took the target {mark} as an empty cell, not as a node.")
+    return sources, targets
+
+
 def _check_third_words(table: _Table) -> None:
     """Between spaces and with no header, a third word may be the rest of a name. A kind of edge recurs."""
     cells = table.others.get("column 3", [])
+    split_names = len(table.sources) > 2 and len(table.others) > 1 and len(starts := {*table.sources}) == 1
+    if split_names and starts in ({*cells}, {*table.targets}):
+        raise table.error(
+            0, f"every name starts with {brief(table.sources[0])}: put quotes around names that hold spaces"
+        )
     if any(map(is_word, cells)) and (not all(cells) or len(set(cells)) > max(2, len(cells) // 4)):
         k = next(k for k, cell in enumerate(cells) if is_word(cell))
         raise table.error(

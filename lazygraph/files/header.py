@@ -29,14 +29,22 @@ _ROWS_JUDGED = 5000
 
 
 def find_ends(
-    top: list[str], body: list[list[str]], header: bool | None, place: str, notes: list[str]
+    top: list[str],
+    body: list[list[str]],
+    header: bool | None,
+    place: str,
+    with_commas: bool,
+    notes: list[str],
 ) -> tuple[bool, Ends]:
     """Whether the row `top` names the columns in `body`, and the columns of the sources and the targets."""
     first = int(len(top) > 2 and _ROW_NUMBERS.fullmatch(top[0]) is not None and header is not False)
+    numbered = _numbers_edges(body)
+    first |= numbered and top[0].lower() in ("id", "nr", "no", "edge")
     usual = (first, first + 1)
     ends, certain = _ends_by_cells(body, usual)
+    certain &= not (numbered and ends == (0, 1))
     if header is None:
-        header = (first and not top[0]) or _has_header(top, body, ends, place, notes)
+        header = (first and not top[0]) or _has_header(top, body, ends, place, with_commas, notes)
     if header and (named := [found for found in (titled_ends(top), _paired_ends(top)) if found]):
         return True, min(named)
     if header and [top[k].lower() for k in usual] == ["id", "label"]:
@@ -79,6 +87,16 @@ def _paired_ends(row: list[str]) -> Ends | None:
     return None
 
 
+def _numbers_edges(body: list[list[str]]) -> bool:
+    """Whether the first column counts the rows, before two that look like ends. A tree's list may too."""
+    first = body[0][:_ROWS_JUDGED]
+    if len(body) < 3 or not first or not first[0].isdecimal() or len(first[0]) > 1:
+        return False
+    names, share = shared_names(body, (1, 2))
+    counts = first == [str(int(first[0]) + k) for k in range(len(first))]
+    return counts and share > 0.2 and len(names) > 10
+
+
 def _ends_by_cells(body: list[list[str]], usual: Ends) -> tuple[Ends, bool]:
     """The `usual` columns, unless they share no name and one shares many with the next column.
 
@@ -103,7 +121,9 @@ def _ends_by_cells(body: list[list[str]], usual: Ends) -> tuple[Ends, bool]:
     return usual, True
 
 
-def _has_header(top: list[str], body: list[list[str]], ends: Ends, place: str, notes: list[str]) -> bool:
+def _has_header(
+    top: list[str], body: list[list[str]], ends: Ends, place: str, with_commas: bool, notes: list[str]
+) -> bool:
     """A doubt goes into `notes`, or is raised if it is grave."""
     (a, b), (sources, targets) = (top[k] for k in ends), (body[k] for k in ends)
     if (a.lower(), b.lower()) in (("source", "target"), ("from", "to")):
@@ -113,6 +133,10 @@ def _has_header(top: list[str], body: list[list[str]], ends: Ends, place: str, n
         nodes = len({*sources, *targets} - {""})
         if a == str(nodes) or (b and (number(a) or 0) > nodes):
             raise InputError(f"{place}: this may be the count of the nodes{' and edges' * bool(b)}. {ask}")
+    # pandas numbers the columns that have no name, and nodes may count from 1. In a tree, 0 is just a leaf.
+    numbers_columns = with_commas and top == list(map(str, range(len(top)))) and "0" not in sources + targets
+    if numbers_columns and len(sources) > max(20, len({*sources, *targets})):
+        raise InputError(f"{place}: 0 occurs nowhere else, so pandas may have numbered the columns. {ask}")
     # A header's names are no nodes. Joined files repeat their header, which is no use of its names.
     if any(
         pair != (a, b) and all(pair) and (a in pair or b in pair)

@@ -10,6 +10,11 @@ from lazygraph.support.errors import InputError
 
 def read_adjacency_list(text: str, source: str) -> Listing:
     """Rows such as `a b c`, as networkx writes them, or `a;b;c`, as Gephi does."""
+    if found := re.search(r"^[^#\n{]*\{('.*)?\}$", text, re.M):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(
+            f"{source}, line {line}: this is networkx's multiline list. Save it with write_graphml"
+        )
     separator = next((mark for mark in "\t;," if mark in re.sub("#.*", "", text)), None)
     rows = [_cells(line.partition("#")[0], separator) for line in text.split("\n")]
     return _listing([(row[0], row[1:], {}) for row in rows if row], "an adjacency list")

@@ -39,6 +39,7 @@ _FOREIGN = ".dl .gdf .gr .gt .json .lgl .mat .npy .npz .ods .parquet .pickle .pk
 # How each format begins. DOT comes before GML, because `graph [` is also a statement in DOT.
 _OPENINGS = {
     "mtx": r"\A\s*%+MatrixMarket",
+    "gexf": r"\A\s*(<\?xml[^>]*>\s*)?<gexf",
     "graphml": r"\A\s*<(\?xml|graphml)",
     "pajek": r"^[ \t]*\*vertices[ \t]+\d",
     "dot": r'(^|\*/)[ \t]*(strict\s+)?(di)?graph(\s+(\w+|"[^"\n]*"))?\s*\{',

@@ -49,6 +49,23 @@ SAVED = {
     "separator after data rows": HEADER + "\n" + "".join(row + ",\n" for row in BODY),
     "labelled totals": CLEAN + "Total,1,2,3,4\n",
     "bare totals": CLEAN + "," + ",".join(f"{total:.2f}" for total in VALUES.sum(axis=0)),
+    "a total on top": CLEAN.replace("\n", "\nTotal,1,2,3,4\n", 1),
+    "statistics below": CLEAN
+    + "".join(
+        f"{label}," + ",".join(f"{x:.2f}" for x in values) + "\n"
+        for label, values in [("Mean", VALUES.mean(0)), ("SD", VALUES.std(0, ddof=1)), ("Max", VALUES.max(0))]
+    ),
+    "bare means": CLEAN + "," + ",".join(f"{mean:.3f}" for mean in VALUES.mean(axis=0)),
+    "a person called Max": CLEAN.replace("p23", "Max"),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "numpy.savetxt": "# " + " ".join(NAMES) + "".join("\n" + " ".join(map(str, row)) for row in VALUES),
+    "Markdown": "".join(f"| {row.replace(',', ' | ')} |\n" for row in [HEADER, ",".join(["---"] * 5), *BODY]),
+    "dates as numbers": HEADER
+    + ",when"
+    + "".join(f"\n{row},2024{k * 5 % 12 + 1:02}15" for k, row in enumerate(BODY)),
+    "what Qualtrics adds": HEADER
+    + ",Duration (in seconds),LocationLatitude"
+    + "".join(f"\n{row},{k * k % 17},{k}.5" for k, row in enumerate(BODY)),
     "numbered rows": CLEAN.replace("\np", "\n").replace("person", "nr"),
     "an index that repeats": CLEAN.removeprefix("person").replace("\np1", "\np").replace("\np", "\n1"),
     "an index saved twice": ",Unnamed: 0"
@@ -92,6 +109,10 @@ def test_what_is_passed_over_is_named(read):
         (CLEAN + 'p99,"1,234",2,3,4\n', "'1,234' at line 26.*--decimal"),
         (CLEAN.replace("\n", "\n,cm,kg,s,m\n", 1), "line 2.*units or a second header"),
         (CLEAN + CLEAN, "'Größe' at line 26"),
+        ("0,1\n" + "1,1\n0,1\n1,0\n" * 3, "line 1: 0, 1 could number the columns.*--no-header"),
+        ("1,2,3\n" + "1,1,3\n2,3,1\n" * 3, "line 1: 1, 2, 3 could number the columns"),
+        ("a;b\n1.234;950\n870;2.100\n1.500;1.020\n", "'1.234' at line 2.*--decimal"),
+        ("a,b\nx,\n,x\nx,x\n", "write 0 for absent"),
         (HEADER, "no rows of data"),
         ("a\n1\n0\n1\n", "needs two"),
     ],
@@ -122,6 +143,32 @@ def test_three_digits_after_a_comma_need_the_decimal_mark(read):
 def test_the_first_row_is_a_header_only_if_unlike_the_rest(read, first, names):
     table = read(first + "\n" + "0,1,1\n1,0,0\n1,1,0\n" * 2)
     assert (table.names, len(table.spins)) == ((names, 6) if names else (("s0", "s1", "s2"), 7))
+
+
+def test_pandas_numbers_above_two_columns(read):
+    body = "1,1\n0,1\n1,0\n"
+    assert len(read("0,1\n" + body, header=True).spins) == 3
+    assert len(read("0,1\n" + body, header=False).spins) == 4
+    assert read("0,1\n" + body.replace("0", "0.0").replace("1", "1.0")).names == ("0", "1")
+
+
+def test_wavelengths_are_names(read):
+    text = "400.5,410.5,420.5,430.5" + "".join("\n" + row.partition(",")[2] for row in BODY)
+    np.testing.assert_array_equal(read(text).spins, SPINS)
+
+
+@pytest.mark.parametrize(("no", "yes"), [("нет", "да"), ("wrong", "correct"), ("2 = No", "1 = Yes")])
+def test_the_word_that_affirms_is_active(read, no, yes):
+    assert read(f"a,b\n{yes},{no}\n{no},{yes}\n{no},{no}\n").spins.tolist() == [[1, -1], [-1, 1], [-1, -1]]
+
+
+@pytest.mark.parametrize("rare", ["YES", "  yes       "])
+def test_a_spelling_that_few_rows_have_is_read_like_the_others(read, rare):
+    cells = np.random.default_rng(0).choice(["yes", "no", ""], (5000, 3), p=[0.49, 0.49, 0.02]).astype(object)
+    expected = (cells == "yes") * 1 - (cells == "no")
+    cells[4321, 1], expected[4321, 1] = rare, 1
+    table = read("a,b,c\n" + "\n".join(map(",".join, cells)))
+    np.testing.assert_array_equal(table.spins, expected[expected.any(axis=1)])
 
 
 def test_numbers_above_pandas_index_are_names(read):

@@ -112,7 +112,7 @@ def test_a_code_for_no_answer_is_not_taken_for_a_value(frame, code, cut):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (BINARY.replace(0, np.nan), "fill them with 0"),
+        (BINARY.replace(0, np.nan), "write 0 for absent"),
         (BINARY.value_counts().reset_index(), "'count' seems to count"),
         (BINARY.map("ny".__getitem__).assign(e=["y", "n", "maybe", "refused"] * 15), "'e' has 'maybe'"),
     ],

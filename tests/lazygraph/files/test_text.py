@@ -2,11 +2,13 @@ import csv
 import gzip
 import io
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lazygraph.files.text import read_text, split_rows, write_csv
+from lazygraph.files.splitting import split_rows
+from lazygraph.files.text import read_text, read_utf8, write_csv
 from lazygraph.support.errors import InputError
 
 CLEAN = "name,Größe,b,c\nx,1,0,1\ny,0,1,1\nz,1,1,0\n"
@@ -29,6 +31,8 @@ CELLS = [line.split(",") for line in CLEAN.splitlines()]
         "Our survey\n" + CLEAN,
         "Our survey, 2020\n\n" + CLEAN,
         "Our survey,,,\nExported,today,,\n,,,\n" + CLEAN,
+        CLEAN.replace("\n", "\n---,:---,---,---\n", 1),
+        CLEAN + "\x1a",
         "# a comment\n" + CLEAN.replace(",", " "),
         "A long title with many words\n\n" + CLEAN.replace(",", " "),
         CLEAN.replace("name", '"name"').replace("x,", '"x", ').replace(",c", ', "c"'),
@@ -36,7 +40,7 @@ CELLS = [line.split(",") for line in CLEAN.splitlines()]
 )
 def test_ways_of_saving_give_the_same_cells(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert list(split_rows(read_text(tmp_path / "t.csv"), "t")) == CELLS
+    assert list(split_rows(read_utf8(tmp_path / "t.csv"), "t")) == CELLS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -67,7 +71,7 @@ def test_unusable_files_name_the_cause(tmp_path, name, content, message):
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
-        split_rows(read_text(tmp_path / name), name)
+        split_rows(read_utf8(tmp_path / name), name)
 
 
 def test_the_size_limit_applies_after_unzipping(tmp_path):
@@ -77,14 +81,14 @@ def test_the_size_limit_applies_after_unzipping(tmp_path):
 
 
 def test_decimal_commas_do_not_make_commas_the_separator():
-    assert list(split_rows("1,5;2,5\n3,5;4,5\n", "t")) == [["1,5", "2,5"], ["3,5", "4,5"]]
+    assert list(split_rows(b"1,5;2,5\n3,5;4,5\n", "t")) == [["1,5", "2,5"], ["3,5", "4,5"]]
 
 
 @pytest.mark.parametrize(
     "text", ["1,,,\n1,0,1,1\n0,1,1,0\n", "a,b,c\n\nx,1,0,1\ny,0,1,1\n", "ann bob\nbob cy 2\ncy di 3\n"]
 )
 def test_short_rows_of_the_table_are_not_titles(text):
-    assert len(split_rows(text, "t")) == 3
+    assert len(split_rows(text.encode(), "t")) == 3
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -93,8 +97,27 @@ def test_cells_agree_with_the_csv_module(table):
     table = [[*row, "end"] for row in table]
     file = io.StringIO()
     csv.writer(file, lineterminator="\n").writerows(table)
-    expected = [[cell.replace("\n", " ").strip() for cell in row] for row in table]
-    assert list(split_rows(file.getvalue(), "t", ",")) == expected
+    found = split_rows(file.getvalue().encode(), "t", ",")
+    assert [list(map(str.split, row)) for row in found] == [list(map(str.split, row)) for row in table]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_rows_that_span_many_blocks_keep_their_cells_and_lines(ending, quote):
+    rng = np.random.default_rng(0)
+    table = [[f"r{k}", *rng.choice(["", "é", "x" * 40], k % 4).tolist()] for k in range(20_000)]
+    lines = [
+        ";".join(quote + cell + quote for cell in row) + ending * (1 + k % 2) for k, row in enumerate(table)
+    ]
+    rows = split_rows(("a;b;c;d" + ending + "".join(lines)).encode(), "t").part(1)
+    assert list(rows) == table
+    assert rows.lines.tolist() == [2 + k + k // 2 for k in range(len(table))]
+    picked = [cell for block in rows.strings(np.array([1, 3])) for cell in block.to_pylist()]
+    assert picked == [cell for row in table for cell in [*row, "", "", ""][1:4:2]]
+
+
+def test_decimal_commas_between_spaces_do_not_either():
+    assert list(split_rows(b"1,5 2,5\n3,5 4,5\n", "t")) == [["1,5", "2,5"], ["3,5", "4,5"]]
 
 
 def test_written_names_are_not_formulas(tmp_path):
