@@ -46,12 +46,12 @@ def positive(name: str, value: Any) -> float:
     return number
 
 
-def within_memory(what: str, *shape: int) -> None:
+def within_memory(what: str, *shape: int, most: int = MOST_CELLS) -> None:
     """Refuse an array that no usual machine could hold."""
-    if np.prod(shape, dtype=object) > MOST_CELLS:
+    if np.prod(shape, dtype=object) > most:
         size = " × ".join(f"{length:,}" for length in shape)
         raise InputError(
-            f"{what} would hold {size} numbers, past the limit of {MOST_CELLS:,}: ask for fewer at once"
+            f"{what} would hold {size} numbers, past the limit of {most:,}: ask for fewer at once"
         )
 
 

@@ -8,12 +8,13 @@ from functools import partial
 import numpy as np
 
 from gnisi.ising.chains import run_blocks
-from gnisi.ising.clusters import Clusters
+from gnisi.ising.clusters import Clusters, OneCluster
 from gnisi.ising.convergence import Check, far_apart
 from gnisi.ising.groups import Groups
 from gnisi.ising.jumps import LARGEST_WITH_MODES, Jumps
 from gnisi.ising.moves import Move, SingleSpins, pieces, share
 from gnisi.ising.noise import new_streams
+from gnisi.ising.sweeps import LARGEST_MIRRORED
 from gnisi.ising.system import Block, System
 from gnisi.ising.tempering import Tempering, survey
 from lazygraph.support.errors import LazygraphError
@@ -26,6 +27,7 @@ _SEED = 0x15126
 _BUDGET, _BUDGET_A_SPIN = 4e10, 3e5
 _CHECK_COST, _SET_UP_COST = 5e5, 5e6
 _PLAIN_SWEEPS_FIRST = 128
+_CLUSTER_STEPS_FIRST = 4  # They merge the domains of a random start into a few, which one cluster can finish.
 _REFITS = (16, 64, 256)  # Counts of jumps.
 # The most of tempering's coldest chains that may be stale after a round: to pass once, and then to confirm.
 _MOST_STALE = (0.2, 0.02)
@@ -110,13 +112,11 @@ class _Trial:
 
     def as_winner(self) -> WarmChains:
         lag = self.steps // 4  # The length of the first round that passed.
-        if isinstance(
-            self.move, Tempering
-        ):  # By then four in five of its chains have been replaced outright.
+        # By then four in five of a ladder's chains have been replaced outright.
+        if isinstance(self.move, Tempering):
             return WarmChains(self.move, self.states, lag, True)
-        if isinstance(
-            self.move, Clusters
-        ):  # Clearing a large model's domain walls is slower than forgetting.
+        # Clearing a large model's domain walls is slower than forgetting.
+        if isinstance(self.move, Clusters | OneCluster):
             lag = next((2**k for k in range(lag.bit_length() - 1) if self._forgets_in(2**k)), lag)
         # The check passes correlations of up to about 0.3. Four times the lag leaves 0.3⁴, under 0.01.
         return WarmChains(self.move, self.states, 4 * lag, True)
@@ -129,7 +129,8 @@ def warm_up(system: System, effort: float) -> WarmChains:
     starts = np.stack([far_apart(system, rng) for _ in range(4 if system.size <= 1024 else 2)])
     enter = partial(_Trial, check=Check(system), seeds=seeds)
     plain = fallback = enter(SingleSpins(system), starts)
-    trials = [plain, enter(Clusters(system), starts)]
+    clusters = enter(Clusters(system), starts)
+    trials, fitted = [plain, clusters], False
     budget, spent = effort * max(_BUDGET, _BUDGET_A_SPIN * system.size), 0.0
     with Progress(1000, "seeking equilibrium") as progress:
         while spent + (trial := min(trials, key=lambda trial: trial.price)).price <= budget or not spent:
@@ -141,11 +142,14 @@ def warm_up(system: System, effort: float) -> WarmChains:
                 return trial.as_winner()
             if isinstance(trial.move, Tempering):
                 fallback = trial
+            if trial is clusters and trial.steps == _CLUSTER_STEPS_FIRST and system.size > LARGEST_MIRRORED:
+                trials.append(enter(OneCluster(system), trial.states))
             if isinstance(trial.move, Jumps) and trial.steps in _REFITS and not trial.passes:
                 # Short-lived modes have emptied by now, and the chains still stuck show the missed ones.
                 trial.move = Jumps.among(system, np.concatenate([trial.states, plain.states]), rng)
             # The other moves take some work to set up, which an easy model is spared.
-            if len(trials) == 2 and plain.steps >= _PLAIN_SWEEPS_FIRST and plain.price > _SET_UP_COST:
+            if not fitted and plain.steps >= _PLAIN_SWEEPS_FIRST and plain.price > _SET_UP_COST:
+                fitted = True
                 trials.append(enter(Tempering.along(system, survey(system, rng)), starts))
                 trials += [enter(move, plain.states) for move in _fitted_moves(system, plain.states, rng)]
     return WarmChains(fallback.move, fallback.states, max(1, fallback.steps // 32), False)

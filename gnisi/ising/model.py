@@ -112,7 +112,10 @@ class IsingModel(Distribution[Spins]):
         **options: Any,
     ) -> Self:
         """Nearest neighbours on a grid, numbered row by row. `options` are `names` and `temperature`."""
-        return cls(structures.lattice_couplings(shape, coupling, periodic), fields, **options)
+        couplings = structures.lattice_couplings(shape, coupling, periodic)
+        if fields is not None and (grid := checks.numbers("fields", fields)).ndim > 1:
+            fields = grid.ravel() if np.array_equal(grid.shape, shape) else grid
+        return cls(couplings, fields, **options)
 
     @classmethod
     def from_graph(

@@ -13,6 +13,7 @@ from lazygraph.support.errors import InputError, whole_number
 from lazygraph.support.seeds import Seed
 
 _CELLS_AT_ONCE = 2**20
+_MOST_MOMENTS = 2**28
 
 
 def moments(
@@ -49,7 +50,7 @@ def moments(
     exact = isinstance(source, Enumeration)
     size = source.size if exact else source.shape[1]
     if at is None:
-        within_memory("the array of all moments (pick some with at=)", *[size] * order, 8)
+        within_memory("the array of all moments (pick some with at=)", *[size] * order, most=_MOST_MOMENTS)
     tuples = None if at is None else _check_tuples(at, order, size)
     average = _exact_products if exact else _mean_products
     # Every kind is E[Π (sᵢ − centreᵢ)], scaled: a 0/1 variable is (s + 1) / 2.

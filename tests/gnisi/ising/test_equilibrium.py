@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy import linalg, special, stats
+from scipy import linalg, sparse, special, stats
 
 import gnisi
 from gnisi import IsingModel
@@ -103,6 +103,22 @@ def test_square_lattice_below_at_and_above_its_critical_point(near, side, k):
     if side == 16:
         estimate = model.log_partition()
         assert abs(estimate - torus_log_partition(side, k)) < 4 * estimate.stderr < 0.2
+
+
+def test_a_large_cold_lattice_splits_between_its_modes_by_the_field(near):
+    side, temperature, field = 48, 1.5, 3e-4
+    draws = IsingModel.lattice((side, side), 1, field, temperature=temperature).equilibrate(4096, seed=0)
+    order = (1 - math.sinh(2 / temperature) ** -4) ** (1 / 8)  # Onsager and Yang.
+    assert draws.method == "one cluster"
+    near(abs(draws.spins.mean(axis=1)), order, 1e-4)
+    near(draws.spins.mean(axis=1) > 0, special.expit(2 * field * side**2 * order / temperature), 0.008)
+
+
+def test_a_frozen_pair_beside_a_large_cold_lattice_is_not_left_behind(near):
+    couplings = sparse.block_diag([IsingModel.lattice((40, 40)).couplings, [[0, 9], [9, 0]]])
+    spins = IsingModel(couplings, [0] * 1600 + [0.3, 0.2]).sample(2048, seed=0)
+    near(spins[:, -1], math.tanh(0.5), 0.025)
+    near(spins[:, -1] * spins[:, 0], 0, 0.025)
 
 
 def test_failure_to_converge_is_an_error(glass):

@@ -197,3 +197,10 @@ def test_threads_and_forked_processes_get_the_serial_result(glass):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.map_async(work_on, [glass(40), shared]).get(60) == [expected] * 2
     assert work_on(pickle.loads(pickle.dumps(shared))) == expected
+
+
+def test_a_lattice_takes_fields_in_its_own_shape():
+    image = np.arange(6).reshape(2, 3)
+    assert IsingModel.lattice((2, 3), 1, image).fields.tolist() == list(range(6))
+    with pytest.raises(lg.InputError, match="one number for each"):
+        IsingModel.lattice((2, 3), 1, image.T)

@@ -22,9 +22,9 @@ JSON = st.recursive(
 )
 
 
-def load(content):
+def load(content, name="model.json"):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
+        path = Path(folder, name)
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
         return IsingModel.load(path)
 
@@ -152,7 +152,7 @@ def test_saved_files_that_were_damaged_load_rightly_or_not_at_all(tmp_path, glas
             zipped = rng.random() < 0.2
             text = damaged(gzip.compress(whole, mtime=0) if zipped else whole, rng)
             try:
-                model = load(text)
+                model = load(text, "model.json.gz" if zipped else "model.json")
             except lg.InputError:
                 continue
             pairs = json.loads(gzip.decompress(text) if zipped else text, object_pairs_hook=list)
