@@ -1,12 +1,18 @@
 """What every benchmark reports, and how it is timed."""
 
+import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+
+CACHE = Path(tempfile.gettempdir()) / "gnisi-benchmarks"  # Delete it to run the slow peers again.
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,15 @@ def command(*arguments: object, status: int = 0, **environment: str) -> None:
     done = subprocess.run(program, capture_output=True, text=True, env=os.environ | environment)
     if done.returncode != status:
         raise RuntimeError(f"{arguments} ended with status {done.returncode}: {done.stderr}")
+
+
+def cached(key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """`compute()`, kept on disk under `key`."""
+    path = CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npy"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        np.save(path, compute())
+    return np.load(path)
 
 
 def _figure(value: float) -> str:

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.stats import gmean
 
 import gnisi
-from benchmarks.harness import Row
+from benchmarks.harness import Row, cached
 from benchmarks.reconstruction_cases import FAMILIES, Case, cases
-from benchmarks.reconstruction_peers import cached, has_glmnet, peer_fit
+from benchmarks.reconstruction_peers import PEERS, has_glmnet, peer_fit
 from benchmarks.reconstruction_tables import real_tables
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.reconstruct import reconstruct
@@ -62,9 +62,9 @@ def coupling_error() -> Iterator[Row]:
 
 
 def calibration() -> Iterator[Row]:
-    """Pooled over the pairs of three models for each case."""
+    """Pooled over the pairs of ten models for each case."""
     parts = []
-    for case in (case for repeat in range(3) for case in cases(repeat)):
+    for case in (case for repeat in range(10) for case in cases(repeat)):
         fit, truth = reconstruct(case.spins()), case.model().couplings
         lower, upper = fit.interval(0.9)
         covered, chosen = (lower <= truth) & (truth <= upper), fit.selected(0.05)
@@ -118,9 +118,9 @@ def reference_problems(folder: Path) -> Iterator[Row]:
 def held_out_likelihood(folder: Path) -> Iterator[Row]:
     """Against the best baseline on each table. The standard error is that of the paired difference."""
     for name, splits in real_tables(folder):
-        baselines = ["pseudolikelihood", "likelihood"]
-        if len(splits[0][0]) < 50_000:  # Beyond that, cross-validation takes scikit-learn an hour.
-            baselines += ["L1", "L2"]
+        # On longer tables cross-validation takes scikit-learn an hour, and a penalty hardly matters.
+        peers = ["L1", "L2"] if len(splits[0][0]) < 50_000 else ["unregularised"]
+        baselines = ["pseudolikelihood", "likelihood", *peers]
         scores = {
             method: np.concatenate([_log_likelihood(method, *split) for split in splits])
             for method in ["network", *baselines]
@@ -128,12 +128,12 @@ def held_out_likelihood(folder: Path) -> Iterator[Row]:
         best = max(baselines, key=lambda method: scores[method].mean())
         gain = scores["network"] - scores[best]
         task = f"{name}: gain {gain.mean():+.4f} ± {gain.std() / len(gain) ** 0.5:.4f}"
-        peer = f"cross-validated {best}" if best.startswith("L") else f"gnisi's {best}"
+        peer = f"scikit-learn's {best}" if best in PEERS else f"gnisi's {best}"
         yield Row(task, "held-out nats a row", -scores["network"].mean(), peer, -scores[best].mean())
 
 
 def _log_likelihood(method: str, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    if method.startswith("L"):
+    if method in PEERS:
         matrix = peer_fit(method, train)
         model = gnisi.IsingModel(matrix - np.diag(matrix.diagonal()), matrix.diagonal())
     else:

@@ -68,6 +68,28 @@ def _regular(size: int, rng: Random) -> np.ndarray:
     return graph * _signs(size, rng) * rng.choice([0.2, 0.5], (size, size))
 
 
+def _triangular(size: int, rng: Random) -> np.ndarray:
+    side = math.isqrt(size)
+    graph = nx.grid_2d_graph(side, side)
+    graph.add_edges_from(((x, y), (x + 1, y + 1)) for x in range(side - 1) for y in range(side - 1))
+    return _adjacency(graph) * -rng.uniform(0.2, 0.4, (size, size))
+
+
+def _neurons(size: int, rng: Random) -> np.ndarray:
+    """A fifth of the cells inhibit: they have more partners, and all their couplings are negative."""
+    inhibits = np.arange(size) % 5 == 0
+    either = inhibits[:, None] | inhibits
+    linked = rng.random((size, size)) < np.where(either, 5, 2.5) / size
+    return linked * np.where(either, -1, 1) * rng.lognormal(math.log(0.25), 0.5, (size, size))
+
+
+def _comorbid(size: int, rng: Random) -> np.ndarray:
+    """Each variable belongs to one small clique, and a few belong to two."""
+    member = np.arange(size)[:, None] // 4 == np.arange(math.ceil(size / 4))
+    member |= rng.random(member.shape) < 1 / size
+    return (member @ member.T) * rng.exponential(0.2, (size, size))
+
+
 @dataclass(frozen=True)
 class Family:
     """Couplings at inverse temperature 1, of which the upper triangle counts."""
@@ -95,6 +117,9 @@ FAMILIES = [
     Family(
         "power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False, in_training=False
     ),
+    Family("triangular antiferromagnet", _triangular, sparse=True, in_training=False),
+    Family("excitation and inhibition", _neurons, sparse=True, in_training=False),
+    Family("overlapping cliques", _comorbid, sparse=True, in_training=False),
 ]
 # Variables, rows and inverse temperature.
 SETTINGS = [(16, 500, 0.7), (25, 4000, 1.4), (36, 400, 1.3), (64, 1000, 0.8)]

@@ -1,21 +1,16 @@
-"""Other tools' reconstructions, as couplings and fields of ±1 spins. The slow ones are cached.
-
-The cache is the folder gnisi-benchmarks in the temporary folder. Delete it to run the peers again.
-"""
+"""Other tools' reconstructions, as couplings and fields of ±1 spins. The slow ones are cached."""
 
 import hashlib
 import shutil
 import subprocess
-import tempfile
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import StratifiedKFold
 
-CACHE = Path(tempfile.gettempdir()) / "gnisi-benchmarks"
+from benchmarks.harness import cached
 
 # What IsingFit does: a lasso path for each node, the extended BIC with γ = 0.25, and the AND rule.
 _GLMNET = """
@@ -32,15 +27,6 @@ for (i in seq_len(ncol(x))) {
   cat(row / 2, "\\n")
 }
 """
-
-
-def cached(key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    """`compute()`, kept on disk under `key`."""
-    path = CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npy"
-    if not path.exists():
-        CACHE.mkdir(exist_ok=True)
-        np.save(path, compute())
-    return np.load(path)
 
 
 def nodewise(spins: np.ndarray, make: Callable[[], LogisticRegression]) -> np.ndarray:
@@ -97,6 +83,7 @@ def has_glmnet() -> bool:
 PEERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "L1": lambda spins: cross_validated(spins, l1=True),
     "L2": lambda spins: cross_validated(spins, l1=False),
+    "unregularised": unregularised,
     "glmnet": glmnet_ebic,
 }
 
