@@ -7,16 +7,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from lazygraph.graphs.interface import RandomGraph, check_graph
 from lazygraph.programs.continuous import Normal, Uniform
-from lazygraph.programs.core import Prob, prob, pure, sample
+from lazygraph.programs.core import Prob, current, prob, pure, sample
 from lazygraph.programs.distribution import PROBABILITY, Domain
+from lazygraph.programs.keys import key_index
 from lazygraph.programs.lazy import Memo, memoize
+from lazygraph.programs.noise import PRIME, child, fill_normals
+from lazygraph.programs.pairs import pair_matrix
 from lazygraph.programs.values import cast, concrete, require, truth
 from lazygraph.support.errors import whole_number
+from lazygraph.support.parallel import checkpoint
 
+_FEWEST_IN_BULK = 16
 _ANGLE = Domain("an angle from 0 to π, in radians", low=0.0, high=math.pi)
 _NORMAL, _UNIFORM, _MIDDLE = Normal(), Uniform(), pure(0.5)
 
@@ -86,6 +91,34 @@ class CoinGraph(RandomGraph[GraphonVertex]):
         coin = v.coin(w)
         return coin is not None and coin < self._threshold(v.position, w.position)
 
+    def _join(self, vertices: list[GraphonVertex]) -> np.ndarray:
+        run = current("ngraph").run
+        if run.keep_sites or len(vertices) < _FEWEST_IN_BULK or type(self).edge is not CoinGraph.edge:
+            return super()._join(vertices)
+        order = np.argsort([vertex.identity for vertex in vertices])
+        chances = self._probabilities([vertices[i].position for i in order])
+        # A coin's address is child(child(owner's identity, other's key index), 1), which is linear in both.
+        others = np.array([child(key_index(vertices[i].identity), -1) for i in order])
+        adjacency = np.zeros((len(order), len(order)), bool)
+        for k, i in enumerate(order):
+            checkpoint()
+            row, coins = chances[k, k + 1 :], np.empty(len(order) - k - 1)
+            if not ((row >= 0) & (row <= 1)).all():
+                return super()._join(vertices)  # Which says what is wrong.
+            fill_normals(run.key, (child(child(vertices[i].identity, 0), 1) + others[k + 1 :]) % PRIME, coins)
+            adjacency[i, order[k + 1 :]] = ndtr(coins) < row
+        return adjacency | adjacency.T
+
+    def _probabilities(self, positions: list[Any]) -> np.ndarray:
+        """The probability for each pair, or −1 where it is not symmetric."""
+
+        def agreed(x: Any, y: Any) -> Any:
+            p = self.probability(x, y)
+            return np.where(abs(p - self.probability(y, x)) < 1e-9, p, -1.0)
+
+        self._probability(*positions[:2])  # Names a result that is no number.
+        return pair_matrix(agreed, positions)
+
     def _threshold(self, x: Any, y: Any) -> float:
         return cast(ndtri(self._probability(x, y)), float)
 
@@ -131,6 +164,9 @@ class ErdosRenyi(Graphon):
 
     def _threshold(self, x: float, y: float) -> float:
         return self._constant
+
+    def _probabilities(self, positions: list[Any]) -> np.ndarray:
+        return np.broadcast_to(self.r, (len(positions),) * 2)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,10 @@ class RandomGraph(ABC, Generic[V]):
     def edge(self, v: V, w: V) -> bool:
         """Whether `v` and `w` are joined. The answer is symmetric, and the same every time."""
 
+    def _join(self, vertices: list[V]) -> np.ndarray:
+        """The adjacency matrix of fresh vertices. A graph may know a quicker way to the same one."""
+        return pair_matrix(lambda v, w: cast(self.edge(v, w), bool), vertices)
+
 
 @dataclass(frozen=True, eq=False)
 class FiniteGraph(Generic[V]):
@@ -77,7 +81,7 @@ def ngraph(n: int, graph: RandomGraph[V]) -> Prob[FiniteGraph[V]]:
     check_graph("ngraph", graph)
 
     def join(vertices: list[V]) -> FiniteGraph[V]:
-        adjacency = pair_matrix(lambda v, w: cast(graph.edge(v, w), bool), vertices)
+        adjacency = getattr(type(graph), "_join", RandomGraph._join)(graph, vertices)
         for v, w in itertools.pairwise(vertices[:4]):
             if (joined := concrete(graph.edge(v, w))) not in (0, 1):
                 raise InputError(f"{type(graph).__name__}.edge must return True or False; got {joined!r}")

@@ -80,3 +80,10 @@ def hold(z: float, old_loc: float, old_scale: float, loc: float, scale: float) -
     """The site value that keeps a normal draw where it was, and the log ratio of the draw's two densities."""
     moved = (old_loc + old_scale * z - loc) / scale
     return moved, 0.5 * (z * z - moved * moved) + math.log(old_scale / scale)
+
+
+@kernel(_nrt=False)
+def fill_normals(key: int, addresses: np.ndarray, normals: np.ndarray) -> None:
+    """`normal_at` each of `addresses`."""
+    for k in range(len(addresses)):
+        normals[k] = normal_at(key, addresses[k])

@@ -29,13 +29,20 @@ class Run:
     """Reads sites from `given` where they are there, and fresh under `key` where they are not.
 
     With `holding`, a given normal draw keeps its value when its mean or sd has changed, and `log_ratio`
-    gathers the change in those draws' log density.
+    gathers the change in those draws' log density. A run that no chain or tape will start from need not
+    `keep_sites`, which lets it read many of them in bulk.
     """
 
-    def __init__(self, key: int, given: Mapping[int, Site] | None = None, holding: bool = False) -> None:
+    def __init__(
+        self,
+        key: int,
+        given: Mapping[int, Site] | None = None,
+        holding: bool = False,
+        keep_sites: bool = True,
+    ) -> None:
         self.key = key
         self.given = given or {}
-        self.holding = holding
+        self.holding, self.keep_sites = holding, keep_sites
         self.sites: dict[int, Site] = {}
         self.log_weight = 0.0
         self.log_ratio = 0.0
@@ -48,7 +55,9 @@ class Run:
         if old is None:
             z = normal_at(self.key, address)
             if len(self.sites) >= MAX_SITES:
-                raise ProgramError(f"one run drew over {MAX_SITES:,} random numbers: does a loop never end?")
+                raise ProgramError(
+                    f"one run drew over {MAX_SITES:,} random numbers: is it endless, or too large?"
+                )
         elif self.holding and (loc != old[1] or scale != old[2]):
             z, change = hold(*old, loc, scale)
             self.log_ratio += change

@@ -6,6 +6,8 @@ import pytest
 from lazygraph.examples import b_edge, c_triangle, d_triangles
 
 import lazygraph as lg
+from lazygraph.engines.loops import PlainRun
+from lazygraph.programs.core import execute
 
 BOTH_KINDS = pytest.mark.parametrize("p", [None, 0.3])
 
@@ -134,3 +136,29 @@ class Directed(lg.RandomGraph):
 def test_mistakes_are_named(make, named):
     with pytest.raises(lg.InputError, match=named):
         lg.importance(make(), 5, seed=0)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        lg.ErdosRenyi(0.2),
+        lg.ErdosRenyi(1),
+        lg.Graphon(lambda x, y: x * y),
+        lg.Graphon(lambda x, y: 0.6 if (x < 0.5) == (y < 0.5) else 0),
+        lg.Graphon(lambda x, y: ((x < 0.5) + (y < 0.5)) / 2),
+    ],
+)
+def test_coins_tossed_in_bulk_are_the_ones_that_edge_sees(graph):
+    run = PlainRun(7, keep_sites=False)
+    drawn = execute(lg.ngraph(90, graph), run)
+    assert len(run.sites) < 100
+    assert drawn.adjacency.tolist() == [[graph.edge(v, w) for w in drawn.vertices] for v in drawn.vertices]
+
+
+@pytest.mark.parametrize(
+    ("f", "named"),
+    [(lambda x, y: x * (x > 0.9), "symmetric"), (lambda x, y: 1.3 * x * y, "probability"), (print, "number")],
+)
+def test_a_bad_graphon_is_named_in_bulk_too(f, named):
+    with pytest.raises(lg.InputError, match=named):
+        lg.simulate(lg.ngraph(90, lg.Graphon(f)), 1, seed=0)
