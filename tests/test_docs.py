@@ -3,6 +3,8 @@
 import importlib
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,3 +40,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_help_and_star_imports_need_no_extra():
+    code = """
+import sys, pydoc
+sys.modules.update(dict.fromkeys(["sklearn", "arviz", "distributed", "optuna", "pymatreader"]))
+import gnisi, lazygraph
+from gnisi import *
+from lazygraph import *
+assert "IsingModel" in pydoc.render_doc(gnisi) and "memoize" in pydoc.render_doc(lazygraph)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

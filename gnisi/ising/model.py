@@ -13,7 +13,7 @@ from gnisi.ising.enumeration import MOST_ENUMERATED
 from gnisi.ising.estimate import Estimate
 from gnisi.ising.system import Cells, Couplings, Floats, Spins
 from lazygraph.programs.continuous import random_generator
-from lazygraph.programs.core import sample
+from lazygraph.programs.core import Prob, sample
 from lazygraph.programs.distribution import Distribution
 from lazygraph.support.errors import InputError, whole_number
 from lazygraph.support.seeds import Seed
@@ -135,7 +135,7 @@ class IsingModel(Distribution[Spins]):
     @classmethod
     def on_random_graph(
         cls, graph: Any, size: int, coupling: Any = 1.0, fields: Any = None, **options: Any
-    ) -> Any:
+    ) -> Prob[Self]:
         """A `Prob` of models on `size` vertices of a `RandomGraph`. The parameters may be `Prob`s too."""
         return structures.random_parameters(graph, size, coupling, fields).map(
             lambda drawn: cls(*drawn, **options)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from types import CodeType
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, TypeVar
 
 from lazygraph.programs.noise import ROOT, child
 from lazygraph.programs.run import Impossible, Run
@@ -59,7 +59,7 @@ class Program(Generic[T]):
         """The program that returns `function` of this one's result."""
         return self._like(lambda: function(sample(self)))
 
-    def bind(self, function: Callable[[T], "Program[U]"]) -> Any:
+    def bind(self, function: Callable[[T], Any]) -> Any:
         """The program that runs this one, and then the one that `function` makes of its result."""
         return self._like(lambda: sample(function(sample(self))))
 
@@ -80,11 +80,23 @@ class Prob(Program[T]):
 
     may_score = False
 
+    if TYPE_CHECKING:
+
+        def map(self, function: Callable[[T], U]) -> "Prob[U]": ...
+        def bind(self, function: Callable[[T], "Prob[U]"]) -> "Prob[U]": ...
+        def replicate(self, n: int) -> "Prob[list[T]]": ...
+
 
 class Meas(Program[T]):
     """An unnormalised measure: a program that may also score."""
 
     may_score = True
+
+    if TYPE_CHECKING:
+
+        def map(self, function: Callable[[T], U]) -> "Meas[U]": ...
+        def bind(self, function: Callable[[T], "Program[U]"]) -> "Meas[U]": ...
+        def replicate(self, n: int) -> "Meas[list[T]]": ...
 
 
 class _Call:

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class Stream(Generic[T]):
         self.memo = memo
         self._maxima: list[Any] = []
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: Any) -> Any:
         if type(index) is slice:
             start, step = index.start or 0, index.step or 1
