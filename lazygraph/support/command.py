@@ -1,6 +1,8 @@
 """What the two commands share: common options, and errors without tracebacks."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -32,6 +34,11 @@ def run_command(package: str, description: str, names: Sequence[str], argv: Sequ
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(argv)
+    if (
+        argv is None
+    ):  # The process is ours. Collecting during imports and at exit is a quarter of a short run.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     try:
         with workers(args.threads, cluster=args.cluster):
             args.run(args)
