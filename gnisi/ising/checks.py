@@ -150,9 +150,16 @@ def check_spins(value: Any) -> Cells:
 
 
 def label_order(labels: Iterable[Any], names: Iterable[Any]) -> list[int]:
-    """Where each name is among some pandas labels. Labels unrelated to the names keep their order."""
+    """Where each name is among some pandas labels. Labels unrelated to the names keep their order.
+
+    Letter case and surrounding spaces count only where they tell two labels or two names apart.
+    """
     labels, names = list(map(str, labels)), list(map(str, names))
+    folded = {text: text.strip().casefold() for text in labels + names}
     position = {label: k for k, label in enumerate(labels)}
+    if all(len({folded[text] for text in texts}) == len(texts) for texts in (labels, names)):
+        loosely = {folded[label]: k for label, k in position.items()}
+        position = {name: loosely[folded[name]] for name in names if folded[name] in loosely}
     absent = [name for name in names if name not in position]
     if len(absent) == len(names) or len(labels) != len(names):  # A wrong length has its own message.
         return list(range(len(labels)))

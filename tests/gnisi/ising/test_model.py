@@ -204,3 +204,11 @@ def test_a_lattice_takes_fields_in_its_own_shape():
     assert IsingModel.lattice((2, 3), 1, image).fields.tolist() == list(range(6))
     with pytest.raises(lg.InputError, match="one number for each"):
         IsingModel.lattice((2, 3), 1, image.T)
+
+
+@pytest.mark.parametrize(
+    ("names", "columns"), [(["TP53", "myc"], [" MYC", "tp53"]), (["a", "A"], ["A", "a"])]
+)
+def test_columns_are_matched_whatever_their_case(names, columns):
+    model = IsingModel([[0, 1], [1, 0]], [0.7, 0], names=names)
+    assert model.log_prob(pd.DataFrame([[0, 1]], columns=columns)) == model.log_prob([1, 0])
