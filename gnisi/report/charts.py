@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from lazygraph.plots.figures import DIVERGING, FAINT, GREY, NEGATIVE, POSITIVE, new_axes, plain
+from lazygraph.plots.figures import DIVERGING, FAINT, GREY, NEGATIVE, POSITIVE, new_axes
+from lazygraph.plots.lettering import breadth, lettered, plain
 
 _SMALLEST_TYPE = 5.5  # In points.
 _MOST_WRITTEN_CELLS = 12
@@ -33,7 +34,8 @@ def heatmap(
     The colours reach at `least` this far, so that noise stays pale.
     """
     size, order = len(names), clustered_order(matrix)
-    longest = min(max(map(len, names)), _LONGEST_NAME)
+    written = [plain(name, longest=_LONGEST_NAME) for name in names]
+    longest = max(map(breadth, written))
     side = float(np.clip(3.9 + 0.06 * size, 4.8, 9)) + 0.07 * longest
     ax = new_axes(ax, side + 1, side)
     shown = matrix[np.ix_(order, order)]
@@ -52,12 +54,12 @@ def heatmap(
         image, ax=ax, shrink=0.55, pad=0.02, extend="both" if sizes[-1] > limit else "neither"
     )
     bar.set_label(plain(label), fontsize=9)
-    bar.ax.tick_params(labelsize=8)
+    lettered(bar.ax).tick_params(labelsize=8)
     ax.spines[:].set(visible=True, color=FAINT)
 
     room = min(ax.bbox.size) * 72 / ax.figure.dpi / size  # Points a row.
     at = _spread(np.abs(shown).sum(axis=1), int(np.ceil(_SMALLEST_TYPE / room)))
-    labels = [plain(names[k], longest=_LONGEST_NAME) for k in order[at]]
+    labels = [written[k] for k in order[at]]
     fontsize = float(np.clip(0.95 * room, _SMALLEST_TYPE, 10))
     ax.set_xticks(at, labels, rotation=90, fontsize=fontsize)
     ax.set_yticks(at, labels, fontsize=fontsize)
@@ -74,7 +76,7 @@ def heatmap(
                 fontsize=7.5,
                 color=ink,
             )
-    return ax
+    return lettered(ax)
 
 
 def intervals(labels: Sequence[str], values: np.ndarray, axis: str, ax: Axes | None = None) -> Axes:
@@ -90,7 +92,7 @@ def intervals(labels: Sequence[str], values: np.ndarray, axis: str, ax: Axes | N
     ax.set_xlabel(plain(axis), fontsize=9)
     ax.grid(axis="y", color=FAINT, linewidth=0.4)
     ax.set_axisbelow(True)
-    return ax
+    return lettered(ax)
 
 
 def _spread(priority: np.ndarray, gap: int) -> np.ndarray:

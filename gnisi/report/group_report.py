@@ -17,7 +17,8 @@ from gnisi.report import charts, outputs
 from gnisi.report.methods import group_methods
 from gnisi.report.placement import Placement
 from lazygraph.files.export import write_network
-from lazygraph.plots.figures import embed, new_figure, plain
+from lazygraph.plots.figures import embed, new_figure
+from lazygraph.plots.lettering import lettered, plain
 from lazygraph.support.wording import shortened
 from lazygraph.support.writing import PathLike
 
@@ -130,13 +131,13 @@ class GroupReport:
     def _network(self, ax: Axes | None) -> Axes:
         ax = self._placement.draw(self._graph, "difference", ax or _fixed_axes())
         ax.set_title(plain(self._signed), fontsize=11)
-        return ax
+        return lettered(ax)
 
     def _group(self, index: int, ax: Axes | None) -> Axes:
         graph = (self.comparison.first, self.comparison.second)[index].to_networkx(self.fdr)
         ax = self._placement.draw(graph, "coupling", ax or _fixed_axes())
         ax.set_title(plain(self.comparison.labels[index], longest=50), fontsize=11)
-        return ax
+        return lettered(ax)
 
     def _heatmap(self, ax: Axes | None) -> Axes:
         # Raw differences are largest where least is known, so the map shows them in standard errors.
@@ -149,7 +150,7 @@ class GroupReport:
         axis = f"Difference in J (spins ±1), with {percent(self.level)} interval"
         ax = charts.intervals(outputs.pair_labels(self._clearest), values, axis, ax)
         ax.set_title(plain(self._signed), fontsize=9)
-        return ax
+        return lettered(ax)
 
 
 def _fixed_axes() -> Axes:

@@ -14,7 +14,8 @@ from gnisi.analysis.verdict import percent
 from gnisi.report import FIGURE_FORMATS
 from gnisi.tables.options import as_texts
 from lazygraph.files.text import write_csv
-from lazygraph.plots.figures import abridged, embed, save
+from lazygraph.plots.figures import as_png, embed, save
+from lazygraph.plots.lettering import abridged
 from lazygraph.plots.page import render
 from lazygraph.support.errors import InputError, check_share
 from lazygraph.support.writing import PathLike, output_folder, spare_inputs
@@ -83,8 +84,10 @@ def write_figures(
     """Save each figure in `formats`, and the heat map always as a PNG. Return them ready for a page."""
     images = {}
     for name, figure in figures.items():
-        images[name] = embed(figure)
-        for kind in {*formats, *(["png"] if name == "heatmap" else [])}:
+        images[name] = embed(png := as_png(figure))
+        if "png" in formats or name == "heatmap":
+            (folder / f"{name}.png").write_bytes(png)
+        for kind in set(formats) - {"png"}:
             save(figure, folder / f"{name}.{kind}")
     return images
 

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from lazygraph.plots.figures import BLUE, INK, PALETTE, VERMILION, new_axes, new_figure, plain
+from lazygraph.plots.figures import BLUE, INK, PALETTE, VERMILION, new_axes, new_figure
+from lazygraph.plots.lettering import lettered, plain
 from lazygraph.support.errors import InputError
 
 # More stretches of a chain than this would share pixels.
@@ -48,7 +49,7 @@ def bars(
     ax.set_xticks(x, [plain(label) for label in labels])
     ax.margins(y=0.28)
     ax.set(ylabel=plain(ylabel), title=plain(title))
-    return ax
+    return lettered(ax)
 
 
 def histogram(draws: ArrayLike, label: str = "", ax: Axes | None = None) -> Axes:
@@ -71,7 +72,7 @@ def histogram(draws: ArrayLike, label: str = "", ax: Axes | None = None) -> Axes
         ax.stairs(height, limits, color=PALETTE[k % len(PALETTE)], linewidth=0.8)
     ax.locator_params(axis="x", integer=bool(whole))
     ax.set(xlabel=plain(label), ylabel="probability" if whole else "density")
-    return ax
+    return lettered(ax)
 
 
 def trace(draws: ArrayLike, label: str = "", ax: Axes | None = None) -> Axes:
@@ -92,7 +93,7 @@ def trace(draws: ArrayLike, label: str = "", ax: Axes | None = None) -> Axes:
         ax.plot(steps, chain, color=PALETTE[k % len(PALETTE)], linewidth=0.5, alpha=0.6)
     ax.margins(x=0)
     ax.set(xlabel="draw", ylabel=plain(label))
-    return ax
+    return lettered(ax)
 
 
 def overview(variables: Mapping[str, ArrayLike]) -> Figure:

@@ -12,8 +12,9 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from lazygraph.networks.simple import simplify
-from lazygraph.plots.figures import GREY, INK, NEGATIVE, PALETTE, POSITIVE, new_axes, plain
+from lazygraph.plots.figures import GREY, INK, NEGATIVE, PALETTE, POSITIVE, new_axes
 from lazygraph.plots.layout import layout
+from lazygraph.plots.lettering import breadth, lettered, plain
 from lazygraph.support.errors import InputError
 
 MARKERS = "os^DvPXh"
@@ -80,7 +81,7 @@ def network(
             box / 1.16 / np.maximum(np.ptp(xy, axis=0), 1e-9)
         )
         _name(ax, simple.nodes, xy, points, diameter, np.argsort(-degree, kind="stable"))
-    return ax
+    return lettered(ax)
 
 
 def _per_node(name: str, values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
@@ -131,7 +132,7 @@ def _name(
     for k in order[: MOST_LABELS if len(nodes) <= MOST_LABELS else 25]:
         roomy = len(nodes) <= 30 and " " in str(nodes[k])
         lines = textwrap.wrap(plain(nodes[k], 40 if roomy else 22), 16, break_long_words=False) or [""]
-        half = np.array([0.31 * size * max(map(len, lines)), 0.55 * size * len(lines)])
+        half = np.array([0.31 * size * max(map(breadth, lines)), 0.55 * size * len(lines)])
         offsets = sides * (half + diameter[k] / 2 + 1)
         spots = (points[k] + offsets)[:, None]
         taken = (np.abs(spots - centres) < half + halves).all(axis=2).any(axis=1)

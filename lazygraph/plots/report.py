@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from lazygraph.files.summary import Result, best_fit
 from lazygraph.networks.comparison import Comparison
 from lazygraph.networks.results import Fit
-from lazygraph.plots.figures import BLUE, FAINT, INK, PALETTE, VERMILION, embed, new_axes, new_figure, plain
+from lazygraph.plots.figures import BLUE, FAINT, INK, PALETTE, VERMILION, embed, new_axes, new_figure
 from lazygraph.plots.globe import scene
+from lazygraph.plots.lettering import plain
 from lazygraph.plots.page import render
 from lazygraph.plots.structure import arrange, drawing, matrices
 

@@ -1,3 +1,4 @@
+import io
 import itertools
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from lazygraph import InputError, plots
+from lazygraph.plots import lettering
 from lazygraph.plots.figures import embed
 from lazygraph.plots.layout import layout
 
@@ -57,6 +59,20 @@ def test_any_script_is_drawn_without_warnings():
     ax = plots.bars(["北京", "Zoë", "ᚠ\x1b"], [1, 2, 3], [0, 0, 0])
     embed(ax)
     assert ax.get_xticklabels()[1].get_text() == "Zoë"
+
+
+def test_a_letter_that_no_font_has_is_spelt_out(monkeypatch):
+    monkeypatch.setattr(lettering, "_font_for", lambda letter: "DejaVu Sans" if letter < "\u0500" else None)
+    assert lettering.plain("北京 Zoë") == "BeiJing Zoë"
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_letter_from_another_font_is_drawn_by_the_callers_own_savefig():
+    ax = plots.network(
+        nx.Graph([("⌓", "b")])
+    )  # matplotlib has it in its STIX fonts, but not in its usual one.
+    ax.figure.savefig(io.BytesIO())
+    assert "⌓" in [text.get_text() for text in ax.texts]
 
 
 @pytest.mark.filterwarnings("error")
