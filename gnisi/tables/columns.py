@@ -18,6 +18,11 @@ MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat"
 
 _NUMBER = r"[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?"
 NUMBER = {mark: _NUMBER.replace("M", f"[{mark}]") for mark in ".,"}
+# Digits in groups, where that leaves no doubt: beside the decimal mark, or set off by spaces or apostrophes.
+_GROUPED = {
+    mark: re.compile(rf"[+-]?\d{{1,3}}(([{other}]\d{{3}})+[{mark}]\d+|([ '’]\d{{3}})+([{mark}]\d+)?)")
+    for mark, other in (".,", ",.")
+}
 _LONGEST_NUMBER = 64
 
 
@@ -32,7 +37,11 @@ def as_number(text: str, decimal: str = ".") -> float | None:
 
 
 def _number(key: str, decimal: str) -> float | None:
-    if len(key) > _LONGEST_NUMBER or not re.fullmatch(NUMBER[decimal], key):
+    if len(key) > _LONGEST_NUMBER:
+        return None
+    if _GROUPED[decimal].fullmatch(key):
+        key = re.sub(rf"[^-\d{decimal}]", "", key)
+    if not re.fullmatch(NUMBER[decimal], key):
         return None
     number = float(key.replace(",", "."))
     return number if math.isfinite(number) else None

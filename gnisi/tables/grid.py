@@ -21,8 +21,8 @@ from lazygraph.support.writing import PathLike
 _HEAD = 30
 _GCT = re.compile(rb"#1\.([23])[ \t]*(?:\r\n?|\n)([\d \t]*)[\r\n]")
 _GEO = re.compile(rb"!.*?\n!series_matrix_table_begin\s", re.DOTALL)
-_DECIMAL = re.compile(r"[+-]?\d{1,30}[.,]\d{1,30}([eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL = re.compile(r"[+-]?\d{1,30}([.,\s'’]\d{3}){0,9}(?P<mark>[.,])\d{1,30}([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+)")
 
 
 def read_separated(path: PathLike, options: Options) -> Table:
@@ -170,8 +170,8 @@ def _decimal_mark(body: Rows) -> str:
     sample = body.take(slice(None, None, len(body) // 200 + 1)).records()
     text = body.joiner.join(record[:1000].decode(errors="ignore") for record in sample)
     cells = set(map(str.strip, text.split(body.joiner)))
-    fractions = [cell for cell in cells if _DECIMAL.fullmatch(cell)]
-    commas = [cell for cell in fractions if "," in cell]
+    fractions = {cell: found["mark"] for cell in cells if (found := _DECIMAL.fullmatch(cell))}
+    commas = [cell for cell, mark in fractions.items() if mark == ","]
     # Where semicolons separate cells, it is because the comma is taken.
     taken = body.separator == ";"
     if 2 * len(commas) > len(fractions):

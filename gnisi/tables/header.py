@@ -15,7 +15,7 @@ _ABOUT_SAMPLES = re.compile(
     rf"{_ID}|({_WHO}|index|time|timestamp|date|year|day|age|term|batch|site|group|wave|trial|session|visit|plate"
     r"|cohort|replicate|run|condition|class|label|cluster|sex|gender|stage|row|barcode|nr|seqn)"
     rf"([ _.-](s|ms|no|nr|number|years))?|({_WHO}|response)[ _.-]?(id|no|nr|num|number|code|#)"
-    r"|(.*[ _.-])?(total|sum)|spike.?times?|code|(zip|post|postal)[ _.-]?code"
+    r"|(.*[ _.-])?(total|sum)|spike.?times?|(remark|comment|note)s?|code|(zip|post|postal)[ _.-]?code"
     # What Qualtrics, REDCap and SPSS add.
     r"|status|progress|finished|duration.{1,2}in.seconds.?|location(latitude|longitude)|q_recaptchascore"
     r"|.+_(first click|last click|page submit|click count|complete)|filter_\$",

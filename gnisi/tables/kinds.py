@@ -75,8 +75,9 @@ def code_for_no_answer(column: Column) -> float | None:
     others = column.numbers[~coded]
     if len(others) < 3:
         return None
-    reach = 2 * (others[-1] - others[0])
-    far = coded & ((column.numbers < others[0] - reach) | (column.numbers > others[-1] + reach))
+    low, high = float(others[0]), float(others[-1])
+    reach = 2 * (high - low)
+    far = coded & ((column.numbers < low - reach) | (column.numbers > high + reach))
     return float(column.numbers[far][0]) if far.any() else None
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number, plain_numbers
 from lazygraph.files.header import find_ends, shared_names
-from lazygraph.files.nodes import Entry, brief, mixed_listing
+from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
 from lazygraph.networks.simple import Listing
@@ -181,7 +181,8 @@ def _number_nodes(table: _Table, lone: list[str], notes: list[str]) -> tuple[lis
     # One pass gives each cell the place where its text first stands.
     first: dict[str, int] = {}
     places = np.fromiter(map(first.setdefault, ends, count()), np.int64, len(ends))
-    spelling = {name: unguarded(name) for name in first if name}
+    check_size(len(first) - ("" in first), table.source)
+    spelling = {name: unguarded(name) if name[0] == "'" else name for name in first if name}
     # numpy writes node numbers with a decimal point, pandas too in a column that has a gap, and R as 1e+05.
     pointed = [name for name in spelling if "." in name or "e+" in name]
     if pointed and all(

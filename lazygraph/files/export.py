@@ -3,23 +3,32 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.sax.saxutils import escape, quoteattr
 
 import graphviz
 import numpy as np
+from graphviz.quoting import quote
 
-from lazygraph.networks.simple import Listing, as_listing
+from lazygraph.networks.simple import as_listing
 
 Scalar = bool | int | float | str
-Node = tuple[str, dict[str, Scalar]]
-Edge = tuple[int, int, dict[str, Scalar]]
 
 # What XML 1.0 cannot hold, even as an entity.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_XML_ESCAPES = {"\r": "&#13;"}
+_XML_TYPES: dict[frozenset[type], str] = {
+    frozenset([bool]): "boolean",
+    frozenset([int]): "long",
+    frozenset([float]): "double",
+    frozenset([int, float]): "double",
+}
+_DOT_NUMERAL = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # Graphviz expands backslash escapes and HTML entities, even inside quotes.
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "&#13;", "&": "&amp;"})
 
@@ -34,17 +43,15 @@ def to_dot(graph: Any) -> str:
     >>> lg.to_dot([[0, 1], [1, 0]]).split()
     ['graph', '{', '0', '[label=0]', '1', '[label=1]', '0', '--', '1', '}']
     """
-    listing = as_listing(graph)
-    return _dot(_nodes(listing), _edges(listing), listing.directed)
+    return _dot(_Network.of(graph))
 
 
 def write_network(graph: Any, folder: Path) -> None:
     """Write network.graphml and network.dot into `folder`, which is a staging folder of `output_folder`."""
-    listing = as_listing(graph)
-    nodes, edges = list(_nodes(listing)), list(_edges(listing))
-    (folder / "network.dot").write_text(_dot(nodes, edges, listing.directed), encoding="utf-8")
+    network = _Network.of(graph)
+    (folder / "network.dot").write_text(_dot(network), encoding="utf-8")
     with open(folder / "network.graphml", "w", encoding="utf-8") as file:
-        file.writelines(_graphml(nodes, edges, listing.directed))
+        file.writelines(_graphml(network))
 
 
 def node_names(nodes: Iterable[Hashable]) -> list[str]:
@@ -60,25 +67,32 @@ def node_names(nodes: Iterable[Hashable]) -> list[str]:
     return texts
 
 
-def _nodes(listing: Listing) -> Iterator[Node]:
-    for k, name in enumerate(node_names(listing.nodes)):
-        yield name, _scalars(listing.node_data[k]) if listing.node_data else {}
+@dataclass(frozen=True)
+class _Network:
+    """A network in the types that both formats have. Edges' attributes are columns, with None for a gap."""
+
+    directed: bool
+    names: list[str]
+    node_data: list[dict[str, Scalar]]
+    ends: list[list[int]]
+    edge_data: dict[str, list[Scalar | None]]
+
+    @classmethod
+    def of(cls, graph: Any) -> Self:
+        listing = as_listing(graph)
+        node_data = [
+            {_text(key): value for key, given in data.items() if (value := _scalar(given)) is not None}
+            for data in listing.node_data or [{}] * len(listing.nodes)
+        ]
+        columns = {_text(key): list(map(_scalar, x.tolist())) for key, x in listing.edge_data.items()}
+        return cls(listing.directed, node_names(listing.nodes), node_data, listing.pairs.T.tolist(), columns)
 
 
-def _edges(listing: Listing) -> Iterator[Edge]:
-    columns = {name: values.tolist() for name, values in listing.edge_data.items()}
-    for k, (i, j) in enumerate(zip(*listing.pairs.T.tolist(), strict=True)):
-        yield i, j, _scalars({name: values[k] for name, values in columns.items()})
-
-
-def _scalars(data: Mapping[str, Any]) -> dict[str, Scalar]:
-    """Attributes as the types that both formats have. Missing values are left out."""
-    scalars: dict[str, Scalar] = {}
-    for key, given in data.items():
-        value = given.tolist() if isinstance(given, np.generic | np.ndarray) else given
-        if value is not None and not (isinstance(value, float) and math.isnan(value)):
-            scalars[_text(key)] = value if type(value) in (bool, int, float) else _text(value)
-    return scalars
+def _scalar(given: Any) -> Scalar | None:
+    value = given.tolist() if isinstance(given, (np.generic, np.ndarray)) else given
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    return value if type(value) in (bool, int, float) else _text(value)
 
 
 def _text(value: object) -> str:
@@ -86,57 +100,63 @@ def _text(value: object) -> str:
     return text if text.isprintable() else _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def _graphml(nodes: list[Node], edges: list[Edge], directed: bool) -> Iterator[str]:
+def _graphml(network: _Network) -> Iterator[str]:
     """The document, a line at a time. networkx's writer would first build it all, at 2 kB an edge."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-    keys: dict[tuple[str, str], str] = {}
-    for kind, items in (("node", nodes), ("edge", edges)):
-        types = defaultdict(set)
-        for item in items:
-            for name, value in item[-1].items():
-                types[name].add(type(value))
-        for name, found in types.items():
-            key = keys[kind, name] = f"d{len(keys)}"
-            form = "boolean" if found == {bool} else "long" if found == {int} else "string"
-            form = "double" if found in ({float}, {int, float}) else form
-            yield f'<key id="{key}" for="{kind}" attr.name={quoteattr(name)} attr.type="{form}"/>\n'
-
-    def content(kind: str, data: dict[str, Scalar]) -> str:
-        return "".join(f'<data key="{keys[kind, name]}">{_xml_text(x)}</data>' for name, x in data.items())
-
-    ids = [quoteattr(name) for name, _ in nodes]
-    yield f'<graph edgedefault="{"directed" if directed else "undirected"}">\n'
-    yield from (f"<node id={ids[k]}>{content('node', data)}</node>\n" for k, (_, data) in enumerate(nodes))
-    yield from (
-        f"<edge source={ids[i]} target={ids[j]}>{content('edge', data)}</edge>\n" for i, j, data in edges
-    )
+    types = defaultdict(set)
+    for data in network.node_data:
+        for name, value in data.items():
+            types["node", name].add(type(value))
+    for name, column in network.edge_data.items():
+        types["edge", name] = set(map(type, column)) - {type(None)}
+    keys = {attribute: f"d{k}" for k, attribute in enumerate(types)}
+    for (kind, name), found in types.items():
+        form = _XML_TYPES.get(frozenset(found), "string")
+        yield f'<key id="{keys[kind, name]}" for="{kind}" attr.name={quoteattr(name)} attr.type="{form}"/>\n'
+    yield f'<graph edgedefault="{"directed" if network.directed else "undirected"}">\n'
+    ids = list(map(quoteattr, network.names))
+    for name, data in zip(ids, network.node_data, strict=True):
+        yield f"<node id={name}>{''.join(_xml_data(keys['node', k], x) for k, x in data.items())}</node>\n"
+    columns = (map(partial(_xml_data, keys["edge", name]), x) for name, x in network.edge_data.items())
+    for i, j, *contents in zip(*network.ends, *columns, strict=True):
+        yield f"<edge source={ids[i]} target={ids[j]}>{''.join(contents)}</edge>\n"
     yield "</graph>\n</graphml>\n"
 
 
-def _xml_text(value: Scalar) -> str:
+def _xml_data(key: str, value: Scalar | None) -> str:
+    if value is None:
+        return ""
     if isinstance(value, str):
-        return escape(value, {"\r": "&#13;"})
-    return str(value).lower().replace("inf", "INF")  # XML Schema's true, false and INF.
+        return f'<data key="{key}">{escape(value, _XML_ESCAPES)}</data>'
+    return f'<data key="{key}">{str(value).lower().replace("inf", "INF")}</data>'  # As XML Schema spells it.
 
 
-def _dot(nodes: Iterable[Node], edges: Iterable[Edge], directed: bool) -> str:
-    dot = graphviz.Digraph() if directed else graphviz.Graph()
-    for k, (name, data) in enumerate(nodes):
+def _dot(network: _Network) -> str:
+    """The statements are written here, since `Graph.edge` would spend most of its time quoting numbers."""
+    body = []
+    for k, (name, data) in enumerate(zip(network.names, network.node_data, strict=True)):
         own = {"given_label": data["label"]} if data.get("label", name) != name else {}
-        dot.node(str(k), _attributes=_dot_attributes({**data, **own, "label": name}))
-    for i, j, data in edges:
-        dot.edge(str(i), str(j), _attributes=_dot_attributes(data))
-    return str(dot.source)
+        attributes = sorted({**data, **own, "label": name}.items())
+        body.append(f"\t{k} [{' '.join(starmap(_dot_attribute, attributes))}]\n")
+    link = "->" if network.directed else "--"
+    columns = (
+        map(partial(_dot_attribute, name), network.edge_data[name]) for name in sorted(network.edge_data)
+    )
+    for i, j, *settings in zip(*network.ends, *columns, strict=True):
+        listed = f" [{' '.join(filter(None, settings))}]" if any(settings) else ""
+        body.append(f"\t{i} {link} {j}{listed}\n")
+    return str((graphviz.Digraph if network.directed else graphviz.Graph)(body=body).source)
 
 
-def _dot_attributes(data: Mapping[str, Scalar]) -> dict[str, str]:
-    return {_dot_text(key): _dot_text(value) for key, value in data.items()}
+def _dot_attribute(name: str, value: Scalar | None) -> str:
+    if value is None:
+        return ""
+    text = str(value)
+    return f"{_quoted(name)}={text if _DOT_NUMERAL.fullmatch(text) else _quoted(text)}"
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _dot_text(value: Scalar) -> str:
-    if not isinstance(value, str):
-        return str(value)
+@lru_cache(maxsize=1024)
+def _quoted(text: str) -> str:
     # Graphviz reads at most 16,384 bytes at a stretch, and joins the lines that end in a backslash.
-    pieces = (value[k : k + 2000].translate(_DOT_ESCAPES) for k in range(0, len(value), 2000))
-    return graphviz.nohtml("\\\n".join(pieces))
+    pieces = (text[k : k + 2000].translate(_DOT_ESCAPES) for k in range(0, len(text), 2000))
+    return str(quote(graphviz.nohtml("\\\n".join(pieces))))

@@ -5,13 +5,14 @@ from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 
-from lazygraph.files.nodes import brief, named
+from lazygraph.files.nodes import brief, check_tags, named
 from lazygraph.networks.simple import Listing, as_listing
 from lazygraph.support.errors import InputError
 
 
 def read_gexf(text: str, source: str) -> Listing:
     """The network in a GEXF document."""
+    check_tags(text, source)
     try:
         graph = nx.read_gexf(io.StringIO(text))
     except (ParseError, nx.NetworkXError, LookupError, TypeError, ValueError, RecursionError) as error:

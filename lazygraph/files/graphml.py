@@ -11,7 +11,7 @@ from xml.parsers import expat
 import networkx as nx
 from networkx.readwrite.graphml import GraphMLReader
 
-from lazygraph.files.nodes import Entry, brief, mixed_listing, named
+from lazygraph.files.nodes import Entry, brief, check_tags, mixed_listing, named
 from lazygraph.networks.simple import Attributes, Listing, check_cells
 from lazygraph.support.errors import InputError
 
@@ -48,6 +48,7 @@ def read_graphml(document: str | bytes, source: str) -> Listing:
 
 
 def _parse(document: str | bytes, source: str) -> ElementTree.Element:
+    check_tags(document, source)
     try:
         # expat fetches no external entity, and refuses internal ones that multiply.
         root = ElementTree.fromstring(document)

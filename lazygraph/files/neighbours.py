@@ -1,6 +1,7 @@
 """Formats whose row is a node and its neighbours: adjacency lists, and Cytoscape's SIF."""
 
 import re
+import unicodedata
 from dataclasses import replace
 
 from lazygraph.files.nodes import Entry, mixed_listing
@@ -30,7 +31,7 @@ def read_sif(text: str, source: str) -> Listing:
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return list(filter(None, map(str.strip, line.split(separator))))
+    return list(filter(None, map(str.strip, unicodedata.normalize("NFC", line).split(separator))))
 
 
 def _listing(rows: list[tuple[str, list[str], dict[str, str]]], format: str) -> Listing:

@@ -11,6 +11,7 @@ from lazygraph.support.errors import InputError
 from lazygraph.support.wording import shortened
 
 MOST_NODES = 1_000_000
+MOST_TAGS = 15_000_000
 
 Entry = tuple[int, int, bool, Attributes]  # Source, target, whether it is directed, attributes.
 
@@ -22,6 +23,12 @@ def check_size(count: int, source: str) -> None:
     """Refuse a network with too many nodes. Readers call this before they trust a declared count."""
     if count > MOST_NODES:
         raise InputError(f"{source} has {count:,} nodes, and the limit is {MOST_NODES:,}: save a part of it")
+
+
+def check_tags(document: str | bytes, source: str) -> None:
+    """Refuse XML whose tree would fill the memory."""
+    if (document.count("<") if isinstance(document, str) else document.count(b"<")) > MOST_TAGS:
+        raise InputError(f"{source} has more than {MOST_TAGS:,} XML tags, the limit: save it as an edge list")
 
 
 def brief(value: object) -> str:

@@ -64,6 +64,20 @@ def test_a_file_cut_short_is_named(tmp_path, name):
         gnisi.read_table(path)
 
 
+@pytest.mark.filterwarnings("ignore")  # The libraries' own, about what they read.
+@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith(".mat")])
+def test_changed_bytes_give_spins_or_a_message(tmp_path, name):
+    path, rng = tmp_path / name, np.random.default_rng(0)
+    WRITERS[name][0](path)
+    whole = np.fromfile(path, np.uint8)
+    for _ in range(60):
+        np.where(rng.random(len(whole)) < 2 / len(whole), rng.integers(256), whole).astype("B").tofile(path)
+        try:
+            assert np.isin(gnisi.read_table(path).spins, [-1, 0, 1]).all()
+        except InputError as error:
+            assert name in str(error)
+
+
 def test_damage_that_crashes_scipys_reader_is_an_error(tmp_path):
     path = tmp_path / "t.mat"
     scipy.io.savemat(path, {"X": BITS})

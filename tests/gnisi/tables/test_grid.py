@@ -122,6 +122,13 @@ def test_what_is_ambiguous_or_damaged_is_refused_with_its_cause(read, content, m
         read(content)
 
 
+@pytest.mark.parametrize("marks", [",.", ".,", "\u202f,", "'."])
+def test_grouped_digits_are_numbers_where_that_is_certain(read, marks):
+    style = str.maketrans(",.", marks)
+    text = "a;b\n" + "".join(f"{a:,.2f};{b:,.2f}\n".translate(style) for a, b in 300 * VALUES[:, :2] - 1000)
+    np.testing.assert_allclose(read(text).graded.values, 300 * VALUES[:, :2] - 1000)
+
+
 def test_three_digits_after_a_comma_need_the_decimal_mark(read):
     text = "a\tb\n" + "".join(f"{k},125\t{9 - k},500\n" for k in [3, 1, 4, 2, 5, 6])
     with pytest.raises(InputError, match="--decimal"):

@@ -168,6 +168,20 @@ def test_a_broken_file_gets_a_message_that_names_the_place(read, name, text, mes
         read(text, name)
 
 
+LAUGHS = '<!DOCTYPE g [<!ENTITY a0 "aaaaaaaaaa">{}]>'.format(
+    "".join(f'<!ENTITY a{k} "{f"&a{k - 1};" * 10}">' for k in range(1, 11))
+)
+
+
+@pytest.mark.parametrize("kind", ["graphml", "gexf"])
+def test_xml_that_multiplies_or_has_too_many_tags_is_refused(read, kind, monkeypatch):
+    with pytest.raises(lg.InputError, match="amplification"):
+        read(f"{LAUGHS}<{kind}>&a10;</{kind}>", f"a.{kind}")
+    monkeypatch.setattr("lazygraph.files.nodes.MOST_TAGS", 100)
+    with pytest.raises(lg.InputError, match="more than 100 XML tags"):
+        read(f"<{kind}>" + "<a>" * 100, f"a.{kind}")
+
+
 def test_a_missing_file_and_a_wrong_option(read, tmp_path):
     with pytest.raises(lg.InputError, match="no such file"):
         lg.read_graph(tmp_path / "absent.csv")
