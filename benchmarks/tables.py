@@ -26,7 +26,9 @@ def run(data: Path | None) -> Iterator[Row]:
         yield from _expression(folder)
         yield from _survey(folder, "y", "n", "?")
         yield from _survey(folder, "yes", "no", "")
+        yield from _survey(folder, '"yes"', '"no"', "NA")  # As R writes them.
         yield from _edge_lists(folder)
+        yield from _marked_up(folder)
         if data:
             for genes, file in ((65, "ccle_mito65_samples_in_rows.csv"), (300, "ccle_300genes_in_rows.gct")):
                 job = partial(_fit, data / "tables" / file, folder)
@@ -72,7 +74,7 @@ def _survey(folder: Path, yes: str, no: str, missing: str) -> Iterator[Row]:
 
     def with_pandas() -> np.ndarray:
         frame = pd.read_csv(path)
-        return (frame == yes).to_numpy(np.int8) - (frame == no).to_numpy(np.int8)
+        return (frame == yes.strip('"')).to_numpy(np.int8) - (frame == no.strip('"')).to_numpy(np.int8)
 
     ours, theirs = _cpu_seconds(partial(gnisi.read_table, path)), _cpu_seconds(with_pandas)
     yield Row(f"Read and code 200,000 × 50 {yes}/{no} answers", "CPU s", ours, "pandas", theirs)
@@ -91,6 +93,18 @@ def _edge_lists(folder: Path) -> Iterator[Row]:
         path.write_text("".join(row.format(*edge) for edge in edges))
         ours, theirs = _cpu_seconds(partial(lg.read_graph, path)), _cpu_seconds(partial(peer, path))
         yield Row(f"`read_graph` on 500,000 edges, {kind}", "CPU s", ours, "networkx", theirs)
+
+
+def _marked_up(folder: Path) -> Iterator[Row]:
+    graph = nx.gnm_random_graph(10_000, 50_000, seed=0)
+    nx.set_edge_attributes(graph, {edge: k / 7 + 1 for k, edge in enumerate(graph.edges)}, "weight")
+    for name, write, peer in (
+        ("GraphML", nx.write_graphml, nx.read_graphml),
+        ("GML", nx.write_gml, nx.read_gml),
+    ):
+        write(graph, path := folder / f"network.{name.lower()}")
+        ours, theirs = _cpu_seconds(partial(lg.read_graph, path)), _cpu_seconds(partial(peer, path))
+        yield Row(f"`read_graph` on 50,000 weighted edges in {name}", "CPU s", ours, "networkx", theirs)
 
 
 def _groups(tables: Path) -> Iterator[Row]:

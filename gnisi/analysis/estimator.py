@@ -7,7 +7,7 @@ import numpy as np
 from gnisi.analysis.fitting import fit
 from gnisi.tables.codings import ZERO_ONE
 from gnisi.tables.options import Options
-from gnisi.tables.reading import code_like, read_table
+from gnisi.tables.reading import code_like
 from gnisi.tables.spins import with_nan
 from lazygraph.support.errors import import_extra
 
@@ -41,10 +41,10 @@ class IsingEstimator(_base.DensityMixin, _base.BaseEstimator):  # type: ignore[n
         self.random_state = random_state
 
     def fit(self, X: Any, y: None = None) -> Self:
-        table = read_table(X, quantile=self.quantile, threshold=self.threshold)
-        self.result_ = fit(table, _seed(self.random_state), method=self.method)
+        cut: dict[str, Any] = {"quantile": self.quantile, "threshold": self.threshold}
+        self.result_ = fit(X, _seed(self.random_state), method=self.method, **cut)
         self.couplings_, self.fields_ = self.result_.model.couplings, self.result_.model.fields
-        self.n_features_in_ = np.shape(X)[-1] if np.ndim(X) else len(table.names)
+        self.n_features_in_ = np.shape(X)[-1] if np.ndim(X) else len(self.result_.names)
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:

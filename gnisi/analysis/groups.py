@@ -1,29 +1,27 @@
 """`gnisi.compare`: which couplings differ between two groups."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from gnisi.analysis.fitting import announce, fit_table
-from gnisi.analysis.measurement import ERROR_MARGIN, Measurement
+from gnisi.analysis.group_verdict import judge_groups
+from gnisi.analysis.measurement import Measurement, error_overlap
 from gnisi.analysis.pairs import pair_frame, pair_graph
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.result import TableFit
-from gnisi.analysis.verdict import FEWEST_ROWS, Verdict, percent, typical_error
+from gnisi.analysis.verdict import Verdict
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
-from gnisi.tables.grouping import TwoGroups, join_tables, split_table
-from gnisi.tables.options import Options, as_texts
+from gnisi.tables.grouping import TwoGroups, read_groups
+from gnisi.tables.options import Options
 from gnisi.tables.spins import SpinTable
-from lazygraph.support.errors import InputError, check_share
+from lazygraph.support.errors import check_share
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.seeds import Seed
-from lazygraph.support.wording import counted, listed
 from lazygraph.support.writing import PathLike
 
 if TYPE_CHECKING:
@@ -33,7 +31,6 @@ if TYPE_CHECKING:
 
 # The overall test's part of the error rate. The pairs' own tests, with their margin, use less than the rest.
 OVERALL_SHARE = 0.2
-_LARGE_DIFFERENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +72,7 @@ class GroupComparison:
         matrix with a unit diagonal. The sum is referred to the scaled χ² of the same mean and variance.
         """
         scores = to_pairs(self.difference) / to_pairs(self.standard_error)
-        inflation = max(_error_overlap(fit) for fit in (self.first, self.second))
+        inflation = max(error_overlap(fit.table.spins) for fit in (self.first, self.second))
         return float(chdtrc(len(scores) / inflation, scores @ scores / inflation))
 
     def differs(self, fdr: float = 0.05) -> bool:
@@ -96,43 +93,7 @@ class GroupComparison:
 
     def verdict(self, fdr: float = 0.05) -> Verdict:
         """Whether the groups differ, in words."""
-        a, b = (listed([label]) for label in self.labels)
-        sizes = f"The groups are {a} ({counted(self.first.rows, 'row')}) and {b} ({self.second.rows:,})."
-        signs = np.sign(to_pairs(self.difference)[to_pairs(self.selected(fdr))])
-        few = min(self.first.effective_rows, self.second.effective_rows) < FEWEST_ROWS
-        # A lone difference is selected if its p-value is below fdr / pairs. This one is, four times in five.
-        error = ERROR_MARGIN * float(np.hypot(typical_error(self.first), typical_error(self.second)))
-        visible = error * (ndtri(0.8) - ndtri(fdr / 2 / len(to_pairs(self.difference))))
-        reach = (
-            f"At these sizes a typical coupling must differ by about {visible:.2g} to be found."
-            if error <= 1
-            else "At these sizes the data say next to nothing about a typical difference."
-        )
-        overall = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
-        reasons = (
-            f"A test of all pairs together gives {overall}.",
-            reach,
-            "Only couplings are compared, not how often each variable is active.",
-        )
-        rate = f"at a false-discovery rate of {percent(fdr)}"
-        if len(signs):
-            higher, lower = (signs > 0).sum(), (signs < 0).sum()
-            split = f"The coupling is higher in {a} for {higher:,} of them, and in {b} for {lower:,}."
-            return Verdict(
-                f"The groups differ in {counted(len(signs), 'pair')}, {rate}.", (sizes, split, *reasons), few
-            )
-        if few:
-            return Verdict(
-                "There is too little data to tell whether the groups differ.", (sizes, reach), True
-            )
-        if self.differs(fdr):
-            return Verdict(
-                "The groups differ overall, but no single pair can be shown to.", (sizes, *reasons)
-            )
-        if visible > _LARGE_DIFFERENCE:
-            headline = "No pair can be shown to differ, but only a large difference would show."
-            return Verdict(headline, (sizes, *reasons), wary=True)
-        return Verdict(f"No pair can be shown to differ, {rate}.", (sizes, *reasons))
+        return judge_groups(self, fdr)
 
     def plot(
         self, kind: str = "network", ax: "Axes | None" = None, *, fdr: float = 0.05, level: float = 0.9
@@ -173,24 +134,6 @@ class GroupComparison:
         }
 
 
-def _error_overlap(fit: TableFit) -> float:
-    """The sum of the squared correlations of a pair's error with every pair's, on average."""
-    spins = fit.table.spins
-    observed = spins != 0
-    centred = (spins - spins.sum(axis=0) / np.maximum(observed.sum(axis=0), 1)) * observed
-    precision = np.linalg.inv(centred.T @ centred + np.eye(spins.shape[1]))
-    scale = np.sqrt(precision.diagonal())
-    scaled = precision / np.outer(scale, scale)
-    square, size = scaled @ scaled, len(scaled)
-    # The sum over all i, j, k and l, less its terms with i = j or k = l.
-    total = (
-        2 * (np.trace(square) ** 2 + (square**2).sum())
-        - 8 * (square.diagonal() ** 2).sum()
-        + 4 * (scaled**4).sum()
-    )
-    return max(float(total / (2 * size * (size - 1))), 1)
-
-
 def compare(
     data: Any,
     other: Any = None,
@@ -217,18 +160,6 @@ def compare(
     both = read_groups(data, other, by, groups, Options.of(options))
     announce(both.table)
     return compare_groups(both, Settings.of(method, seed, time_series, weights))
-
-
-def read_groups(data: Any, other: Any, by: str | None, groups: Any, options: Options) -> TwoGroups:
-    labels = list(as_texts(groups))
-    if (other is None) == (by is None):
-        raise InputError("a comparison takes two tables, or one table and the column to split it --by")
-    if by is not None:
-        return split_table(data, str(by), labels, options)
-    if not labels and all(isinstance(table, str | os.PathLike) for table in (data, other)):
-        stems = [Path(table).stem for table in (data, other)]
-        labels = stems if stems[0] != stems[1] else []
-    return join_tables(data, other, labels, options)
 
 
 def compare_groups(both: TwoGroups, settings: Settings) -> GroupComparison:

@@ -43,3 +43,20 @@ class Measurement:
         return cls(
             fit.model.couplings + shortening * step, ERROR_MARGIN * shortening * widening * fit.standard_error
         )
+
+
+def error_overlap(spins: np.ndarray) -> float:
+    """The sum of the squared correlations of a pair's error with every pair's, on average."""
+    observed = spins != 0
+    centred = (spins - spins.sum(axis=0) / np.maximum(observed.sum(axis=0), 1)) * observed
+    precision = np.linalg.inv(centred.T @ centred + np.eye(spins.shape[1]))
+    scale = np.sqrt(precision.diagonal())
+    scaled = precision / np.outer(scale, scale)
+    square, size = scaled @ scaled, len(scaled)
+    # The sum over all i, j, k and l, less its terms with i = j or k = l.
+    total = (
+        2 * (np.trace(square) ** 2 + (square**2).sum())
+        - 8 * (square.diagonal() ** 2).sum()
+        + 4 * (scaled**4).sum()
+    )
+    return max(float(total / (2 * size * (size - 1))), 1)

@@ -1,5 +1,6 @@
 """How a fit was made, so that parts of its table can be fitted in the same way."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,8 +22,11 @@ class Settings:
 
     @classmethod
     def of(cls, method: str, seed: Seed, time_series: bool | None, weights: PathLike | None) -> "Settings":
-        """A seed of None is drawn once here, so that a result's checks give the same answer every time."""
-        return cls(method, seed_sequence(seed), time_series, weights)
+        """A seed of None is drawn once here, so that a result's checks give the same answer every time.
+
+        The weights' path is made absolute, for checks that run later or on a cluster, from another folder.
+        """
+        return cls(method, seed_sequence(seed), time_series, weights and os.path.abspath(weights))
 
     def serial(self, table: SpinTable) -> bool | None:
         """Whether the rows follow each other in time, as far as that is known before the fit."""

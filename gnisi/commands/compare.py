@@ -25,15 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from gnisi.analysis.groups import compare_groups, read_groups
-    from gnisi.analysis.refitting import Settings
-    from gnisi.report.group_report import GroupReport
-    from gnisi.report.outputs import check_request, run_folder
+    from gnisi.report.folder import check_request, run_folder
+    from gnisi.tables.grouping import read_groups
     from gnisi.tables.options import Options
 
     formats = check_request(args.fdr, args.level, args.figures)
     both = read_groups(args.file, args.other, args.by, args.groups, Options(**table_keywords(args)))
     print(both.table, flush=True)
+
+    from gnisi.analysis.groups import compare_groups
+    from gnisi.analysis.refitting import Settings
+    from gnisi.report.group_report import GroupReport
+
     with run_folder(args.out, [args.file, args.other]) as staging:
         comparison = compare_groups(both, Settings.of(args.method, args.seed, args.time_series, args.weights))
         verdict = GroupReport(comparison, args.fdr, args.level).write(staging, formats)

@@ -23,17 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from gnisi.report.folder import check_request, run_folder
     from gnisi.tables.reading import read_table
 
-    keywords = table_keywords(args)
+    formats, keywords = check_request(args.fdr, args.level, args.figures), table_keywords(args)
     table = read_table(args.file, **keywords)
     print(table, flush=True)
 
+    # These take a second to load, which a refusal need not wait for.
     from gnisi.analysis.fitting import fit
     from gnisi.report.fit_report import FitReport
-    from gnisi.report.outputs import check_request, run_folder
 
-    formats = check_request(args.fdr, args.level, args.figures)
     with run_folder(args.out, [args.file, args.test]) as staging:
         result = fit(table, args.seed, method=args.method, time_series=args.time_series, weights=args.weights)
         for note in result.notes:

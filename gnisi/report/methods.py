@@ -7,10 +7,11 @@ from gnisi.analysis.heldout import Check
 from gnisi.analysis.measurement import ERROR_MARGIN
 from gnisi.analysis.result import TableFit
 from gnisi.analysis.verdict import percent
-from gnisi.report.outputs import CONVENTION
 from gnisi.tables.cutting import Cut
 from gnisi.tables.spins import SpinTable
 from lazygraph.support.wording import counted, listed
+
+CONVENTION = "p(s) ∝ exp(Σ hᵢsᵢ + Σ Jᵢⱼsᵢsⱼ) over pairs i < j, with s = +1 for active and −1 for inactive"
 
 _ESTIMATORS = {
     "network": "a graph neural network, trained on simulated Ising models, that turns pseudolikelihood "

@@ -11,6 +11,7 @@ from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
 from gnisi.tables.text_columns import text_columns
+from lazygraph.files.cells import THOUSANDS, groups_digits
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
 from lazygraph.files.text import format_suffix, read_utf8
@@ -22,7 +23,6 @@ _HEAD = 30
 _GCT = re.compile(rb"#1\.([23])[ \t]*(?:\r\n?|\n)([\d \t]*)[\r\n]")
 _GEO = re.compile(rb"!.*?\n!series_matrix_table_begin\s", re.DOTALL)
 _DECIMAL = re.compile(r"[+-]?\d{1,30}([.,\s'’]\d{3}){0,9}(?P<mark>[.,])\d{1,30}([eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+)")
 
 
 def read_separated(path: PathLike, options: Options) -> Table:
@@ -175,7 +175,5 @@ def _decimal_mark(body: Rows) -> str:
     # Where semicolons separate cells, it is because the comma is taken.
     taken = body.separator == ";"
     if 2 * len(commas) > len(fractions):
-        return "," if taken or not all(map(_THOUSANDS.fullmatch, commas)) else "."
-    # Beside 950, 1.234 is then a thousand and more. As a fraction it would rank lower.
-    grouped = taken and fractions and all(map(_THOUSANDS.fullmatch, fractions))
-    return "," if grouped and any(len(cell) == 3 and cell.isdecimal() for cell in cells) else "."
+        return "," if taken or not all(map(THOUSANDS.fullmatch, commas)) else "."
+    return "," if taken and groups_digits(cells, ".") else "."

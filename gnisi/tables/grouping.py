@@ -1,14 +1,16 @@
 """Two groups of rows, from one table or from two, coded alike."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gnisi.tables.coding import Groups, code
 from gnisi.tables.columns import Column, as_number, word_key
-from gnisi.tables.options import Options
+from gnisi.tables.options import Options, as_texts
 from gnisi.tables.picking import pick
 from gnisi.tables.reading import open_table
 from gnisi.tables.spins import SpinTable
@@ -41,7 +43,20 @@ class TwoGroups:
         )
 
 
-def split_table(data: Any, by: str, wanted: list[str], options: Options) -> TwoGroups:
+def read_groups(data: Any, other: Any, by: str | None, groups: Any, options: Options) -> TwoGroups:
+    """Two tables, named by `groups` or after their files; or one, split `by` a column."""
+    labels = list(as_texts(groups))
+    if (other is None) == (by is None):
+        raise InputError("a comparison takes two tables, or one table and the column to split it --by")
+    if by is not None:
+        return _split_table(data, str(by), labels, options)
+    if not labels and all(isinstance(table, str | os.PathLike) for table in (data, other)):
+        stems = [Path(table).stem for table in (data, other)]
+        labels = stems if stems[0] != stems[1] else []
+    return _join_tables(data, other, labels, options)
+
+
+def _split_table(data: Any, by: str, wanted: list[str], options: Options) -> TwoGroups:
     """The two groups of column `by`; or the two that are `wanted`; or one that is, against all other rows."""
     table = open_table(data, options)
     at = list(pick(table, [by], "--by"))
@@ -60,7 +75,7 @@ def split_table(data: Any, by: str, wanted: list[str], options: Options) -> TwoG
     return _coded(table, options, at[0], column.name, (first, second), (*names, "the others")[:2])
 
 
-def join_tables(first: Any, second: Any, labels: list[str], options: Options) -> TwoGroups:
+def _join_tables(first: Any, second: Any, labels: list[str], options: Options) -> TwoGroups:
     """Two tables as two groups. Their variables are matched by name."""
     a, b = open_table(first, options), open_table(second, options)
     if len(labels) not in (0, 2):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gnisi.tables.codings import BINARY_WORDS
 from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
 from gnisi.tables.options import Options
+from lazygraph.files.cells import counts_up
 from lazygraph.support.errors import InputError
 
 _COLUMNS_JUDGED = 200
@@ -51,7 +52,7 @@ def has_header(head: Sequence[list[str]], place: str) -> bool:
     cornered = not first[0] and (_mostly_text(below[0]) or _are_keys(below[0])) if below else False
     if distinct and (cornered or _numbers_are_names(pairs)):
         return True
-    if len(tops) == len(pairs) > 1 and _counts_up(tops):
+    if len(tops) == len(pairs) > 1 and counts_up(tops):
         if describes_samples(first[0]) or all(top not in cells and "." in cells[0] for top, cells in pairs):
             return True
         raise InputError(
@@ -74,10 +75,6 @@ def annotation_columns(header: Sequence[str], head: Sequence[list[str]], options
     ]
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return any(list(cells) == [str(start + k) for k in range(len(cells))] for start in (0, 1))
-
-
 def _are_keys(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
 
@@ -96,7 +93,7 @@ def _numbers_are_names(pairs: list[tuple[str, list[str]]]) -> bool:
         return False
     values = set().union(*columns)
     foreign = [top not in values for top in tops]
-    if _counts_up(texts):
+    if counts_up(texts):
         return len(tops) > (1 if any(foreign) else 4 + tops[0])
     if len(pairs[0][1]) <= 2:
         return False
@@ -104,14 +101,14 @@ def _numbers_are_names(pairs: list[tuple[str, list[str]]]) -> bool:
         few_or_fractional = len(values) <= 11 or not all(value.is_integer() for value in values)
         return few_or_fractional and 2 * sum(foreign) > len(tops)
     # Any others, such as wavelengths or items 1.1 and 1.2, must lie where no value of their column does.
-    return len(tops) > 1 and all(map(_lies_apart, tops, columns))
+    return len(tops) > 1 and all(foreign) and (len(values) <= 2 or all(map(_lies_apart, tops, columns)))
 
 
 def _lies_apart(top: float, values: list[float]) -> bool:
     if len(values) < 10:
         return False
     low, high = min(values), max(values)
-    return top not in values if len(set(values)) <= 2 else not 3 * low - 2 * high <= top <= 3 * high - 2 * low
+    return not 3 * low - 2 * high <= top <= 3 * high - 2 * low
 
 
 def _numbers(cells: Sequence[str]) -> list[float]:

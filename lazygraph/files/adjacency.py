@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from lazygraph.files.cells import MISSING, is_word, number
+from lazygraph.files.cells import MISSING, counts_up, is_word, number
 from lazygraph.files.header import titled_ends
 from lazygraph.files.margins import has_totals
 from lazygraph.files.nodes import brief
@@ -115,10 +115,6 @@ def _same(top: list[str], side: list[str]) -> bool:
     return sorted(map(str.casefold, top)) == sorted(map(str.casefold, side))
 
 
-def _counts_up(cells: list[str]) -> bool:
-    return any(cells == [str(k + start) for k in range(len(cells))] for start in (0, 1))
-
-
 def _wordy(cells: list[str]) -> bool:
     """Whether most cells are names rather than values."""
     return 2 * sum(map(is_word, cells)) > len(cells)
@@ -131,11 +127,11 @@ def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
         cornerless = len(top) == width - 1
         cornered = not top[0] or (len(side) == width - 1 and (header or is_word(top[0])))
         names = top[not cornerless :]
-        if (cornerless or cornered) and (_same(names, side) or _counts_up(side) or _named_by_r(names, side)):
+        if (cornerless or cornered) and (_same(names, side) or counts_up(side) or _named_by_r(names, side)):
             return 1, 1
     if header is None:
         # pandas heads unnamed columns with their numbers. With three, a zero diagonal must bear that out.
-        numbered = len(side) == width and _counts_up(top)
+        numbered = len(side) == width and counts_up(top)
         hollow = (
             width == 3 and numbered and all(number("".join(rows[k + 1][k : k + 1])) == 0 for k in range(3))
         )
@@ -168,9 +164,9 @@ def _names(rows: Rows, source: str, above: int, beside: int) -> tuple[Sequence[H
         index = {spell(name): k for k, name in enumerate(top)}
         if len(index) == size:
             return top, [index[spell(name)] for name in side]
-    if top and side and (_named_by_r(top, side) or _counts_up([name.lstrip("VX") for name in top])):
+    if top and side and (_named_by_r(top, side) or counts_up([name.lstrip("VX") for name in top])):
         top = None
-    if top and side and not _counts_up(side):
+    if top and side and not counts_up(side):
         strays = set(side) - set(top)
         k = next(k for k, name in enumerate(side) if name in strays)
         raise InputError(

@@ -1,11 +1,14 @@
-"""What a cell of an edge list or a matrix holds: a number, a word or nothing."""
+"""What cells of text hold: numbers, words or nothing."""
 
 import math
 import re
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."])
+
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+)")
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _GROUPING = re.compile(r"(?<=\d)[,' \xa0\u202f](?=\d{3}(\D|$))")
@@ -34,6 +37,22 @@ def plain_numbers(cells: list[str]) -> np.ndarray | None:
     except ValueError:
         return None
     return values if np.isfinite(values).all() and "_" not in "".join(cells) else None
+
+
+def groups_digits(cells: Collection[str], mark: str) -> bool:
+    """Whether `mark` sets off thousands: three digits always follow it, and hundreds go without it.
+
+    >>> groups_digits(["1,234", "950"], ","), groups_digits(["1,234", "2,5"], ",")
+    (True, False)
+    """
+    marked = [cell for cell in cells if mark in cell and number(cell.replace(mark, "")) is not None]
+    hundreds = (len(cell) == 3 and cell.isdecimal() for cell in cells)
+    return bool(marked) and all(map(THOUSANDS.fullmatch, marked)) and any(hundreds)
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells count from 0 or from 1, as the numbers of rows or columns do."""
+    return any(list(cells) == [str(start + k) for k in range(len(cells))] for start in (0, 1))
 
 
 def is_word(cell: str) -> bool:

@@ -8,7 +8,15 @@ from itertools import compress, count
 import numpy as np
 import pyarrow as pa
 
-from lazygraph.files.cells import MISSING, is_word, mostly_numbers, number, plain_numbers
+from lazygraph.files.cells import (
+    MISSING,
+    THOUSANDS,
+    groups_digits,
+    is_word,
+    mostly_numbers,
+    number,
+    plain_numbers,
+)
 from lazygraph.files.header import find_ends, shared_names
 from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing
 from lazygraph.files.rows import Rows
@@ -34,6 +42,7 @@ class _Table:
     others: dict[str, list[str]]
     lines: np.ndarray
     source: str
+    separator: str
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
@@ -69,7 +78,7 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     for k, name in enumerate(top):
         if k not in (i, j) and (name or k) and any(columns[k]):
             others[name if name and name not in others else f"column {k + 1}"] = columns[k]
-    table = _Table(*_without_gap_marks(columns[i], columns[j], notes), others, lines, source)
+    table = _Table(*_without_gap_marks(columns[i], columns[j], notes), others, lines, source, rows.separator)
     if rows.separator == " " and not header:
         _check_third_words(table)
     # Above a list of words with no header, a lone word is a node rather than a title.
@@ -228,6 +237,9 @@ def _edge_rows(table: _Table, nodes: list[str], pairs: np.ndarray, notes: list[s
 def _values(table: _Table, name: str, numeric: bool) -> np.ndarray:
     """A column as numbers if it has nothing else, and otherwise as text. None marks a gap."""
     cells = table.others[name]
+    mark = "." if table.separator == ";" else ","  # Semicolons are used where the comma is the decimal mark.
+    if mark in "".join(cells) and groups_digits(set(cells), mark) and mostly_numbers(cells):
+        cells = [cell.replace(mark, "") if THOUSANDS.fullmatch(cell) else cell for cell in cells]
     if (plain := plain_numbers(cells)) is not None:
         return plain
     values = {cell: number(cell) for cell in dict.fromkeys(cells)}

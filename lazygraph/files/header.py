@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import combinations
 
-from lazygraph.files.cells import is_word, number
+from lazygraph.files.cells import counts_up, is_word, number
 from lazygraph.files.nodes import brief
 from lazygraph.support.errors import InputError
 
@@ -38,7 +38,7 @@ def find_ends(
 ) -> tuple[bool, Ends]:
     """Whether the row `top` names the columns in `body`, and the columns of the sources and the targets."""
     first = int(len(top) > 2 and _ROW_NUMBERS.fullmatch(top[0]) is not None and header is not False)
-    numbered = _numbers_edges(body)
+    numbered = _numbers_edges(top, body)
     first |= numbered and top[0].lower() in ("id", "nr", "no", "edge")
     usual = (first, first + 1)
     ends, certain = _ends_by_cells(body, usual)
@@ -87,14 +87,13 @@ def _paired_ends(row: list[str]) -> Ends | None:
     return None
 
 
-def _numbers_edges(body: list[list[str]]) -> bool:
+def _numbers_edges(top: list[str], body: list[list[str]]) -> bool:
     """Whether the first column counts the rows, before two that look like ends. A tree's list may too."""
     first = body[0][:_ROWS_JUDGED]
-    if len(body) < 3 or not first or not first[0].isdecimal() or len(first[0]) > 1:
+    if len(body) < 3 or not (counts_up(first) or counts_up([top[0], *first])):
         return False
     names, share = shared_names(body, (1, 2))
-    counts = first == [str(int(first[0]) + k) for k in range(len(first))]
-    return counts and share > 0.2 and len(names) > 10
+    return share > 0.2 and len(names) > 10
 
 
 def _ends_by_cells(body: list[list[str]], usual: Ends) -> tuple[Ends, bool]:

@@ -17,7 +17,7 @@ from lazygraph.plots.layout import layout
 from lazygraph.plots.lettering import breadth, lettered, plain
 from lazygraph.support.errors import InputError
 
-MARKERS = "os^DvPXh"
+MARKERS, MARKER_SIGNS = "os^DvPXh", "●■▲◆▼✚✖⬢"  # In a drawing, and in text.
 MOST_EDGES, MOST_LABELS = 60_000, 120
 
 

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from lazygraph.files.summary import Result, best_fit
 from lazygraph.networks.comparison import Comparison
 from lazygraph.networks.results import Fit
+from lazygraph.plots.drawing import MARKER_SIGNS
 from lazygraph.plots.figures import BLUE, FAINT, INK, PALETTE, VERMILION, embed, new_axes, new_figure
 from lazygraph.plots.globe import scene
-from lazygraph.plots.lettering import plain
+from lazygraph.plots.lettering import lettered, plain
 from lazygraph.plots.page import render
 from lazygraph.plots.structure import arrange, drawing, matrices
 
@@ -89,7 +90,7 @@ def _checks(fits: list[Fit]) -> Figure:
         ax.set_ylim(len(fits) - 0.4, -0.6)
         ax.grid(axis="y", color=FAINT, linewidth=0.5)
         ax.locator_params(axis="x", nbins=4)
-        ax.set_title(plain(first.name), fontsize=10)
+        lettered(ax).set_title(plain(first.name), fontsize=10)
     return figure
 
 
@@ -108,7 +109,7 @@ def _blocks(fit: Fit, names: list[str]) -> list[dict[str, Any]]:
             {
                 "block": block,
                 "colour": PALETTE[block % len(PALETTE)],
-                "shape": "●■▲◆▼✚✖⬢"[block // len(PALETTE) % 8],
+                "shape": MARKER_SIGNS[block // len(PALETTE) % len(MARKER_SIGNS)],
                 "size": len(members),
                 "inside": (touching == 2).sum(),
                 "leaving": (touching == 1).sum(),

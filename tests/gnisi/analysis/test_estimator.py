@@ -42,3 +42,9 @@ def test_misuse():
         gnisi.IsingEstimator().score(BITS)
     with pytest.raises(InputError, match="in the fitted table 1 is active"):
         gnisi.IsingEstimator().fit(BITS).score(BITS + 1)
+
+
+def test_a_column_that_is_left_out_is_named(caplog):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(40, 2)), columns=["a", "b"])
+    gnisi.IsingEstimator("pseudolikelihood").fit(frame.assign(age=np.arange(40) % 17 + 20.5))
+    assert "age" in caplog.text

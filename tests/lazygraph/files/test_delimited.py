@@ -216,3 +216,8 @@ def test_what_other_libraries_write(tmp_path, outline, writer):
         nx.set_edge_attributes(graph, {e: 1 + seed % 2 * sum(e) / 4 for e in graph.edges}, "weight")
         WRITERS[writer](graph, tmp_path / "network.csv")
         assert outline(lg.read_graph(tmp_path / "network.csv")) == outline(graph), seed
+
+
+@pytest.mark.parametrize("text", ['a,b,"1,234"\nb,c,950\n', "a;b;1.234\nb;c;950\n"])
+def test_thousands_in_a_weight_are_no_fraction(read, text):
+    assert read(text).edges["a", "b"]["weight"] == 1234
