@@ -13,10 +13,8 @@ from scipy.special import cython_special
 from lazygraph.programs.values import is_symbolic
 from lazygraph.support.jit import kernel
 
-_LAST_Z, _LAST_TAIL = (
-    36.0,
-    1e-290,
-)  # Doubles underflow a little beyond these, so there tails go by their logs.
+# Doubles underflow a little beyond these, so there tails go by their logs.
+_LAST_Z, _LAST_TAIL = 36.0, 1e-290
 
 
 def _from_scipy(name: str, arity: int) -> Any:

@@ -34,9 +34,7 @@ def run_command(package: str, description: str, names: Sequence[str], argv: Sequ
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(argv)
-    if (
-        argv is None
-    ):  # The process is ours. Collecting during imports and at exit is a quarter of a short run.
+    if argv is None:  # The process is ours. Collecting garbage in imports and at exit slows a short run.
         gc.set_threshold(20_000)
         atexit.register(gc.freeze)
     try:
