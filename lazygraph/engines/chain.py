@@ -84,7 +84,7 @@ class Chain:
         machine, first = self.machine, self.step
         machine.refresh()
         # The first slices are short, so that a wrong tape meets several checks early.
-        last = min(last, first + 1 + min(int(_SLICE_COST / machine.step_cost), 16 + machine.steps))
+        last = min(last, first + 1 + min(int(_SLICE_COST / machine.step_cost), 16 + machine.budget.steps))
         thin, replayed = kept.thin if kept else last, machine.tapes.opaque
         if kept:
             last = min(last, due + 1 + (0 if replayed else thin * (_SLICE_CELLS // (machine.width + 1))))
@@ -94,7 +94,7 @@ class Chain:
             self.key, first, last, due if kept else -1, thin, beta, warming,
         )  # fmt: skip
         self.accepted += accepted
-        machine.count(self.step - first)
+        machine.budget.stepped(self.step - first)
         count = len(range(due, self.step, thin)) if kept else 0
         if kept and count and replayed:
             state = self._replay(self.step - 1)
@@ -105,7 +105,7 @@ class Chain:
             kept.count += count
         if self.step < last:
             self._state = self._replay(self.step)
-        elif machine.check_is_due():
+        elif machine.budget.check_is_due():
             machine.verify(self._replay(self.step))
         return self.step < last, weights
 

@@ -83,11 +83,11 @@ def _run_checked(machine: Machine, key: int, numbers: range, values: bool, progr
             weights.append(output.log_weights)
             found.append(number + possible)
             number, count = number + done, count + len(possible)
-            machine.count(done)
+            machine.budget.stepped(done)
             progress.advance(done)
             if number == numbers.stop:
                 break
-        state = reference.run(machine.program, split(key, number))
+        state = reference.run(machine.program, split(key, number), keep_sites=not machine.off_tape)
         if number == 0:
             reference.check_pure(machine.program, state, replays=min(1 + len(numbers) // 8, 24))
         if state.log_weight > -math.inf:

@@ -76,7 +76,7 @@ class PairMatrix(TracedArray):
                 zip(self.inputs.tolist(), [*self.items[rows].T, *self.items[columns].T], strict=True)
             )
             for node in self._body(self.inputs, self.entry.slot).tolist():
-                op, *operands = self.recorder.code[5 * node : 5 * node + 5]
+                op, *operands = self.recorder.row(node)
                 slots[node] = self.recorder.emit(op, *[slots.get(operand, operand) for operand in operands])
             self._slots = np.zeros((n, n), np.int64)
             self._slots[rows, columns] = self._slots[columns, rows] = slots.get(
@@ -97,7 +97,7 @@ class PairMatrix(TracedArray):
             return pair_sum(TracedArray(recorder, self.slot, self.value), data, term)
         inputs, slot = np.append(self.inputs, datum.slot), slot_of(recorder, result)
         body = self._body(inputs, slot)
-        operands = np.array([recorder.code[5 * node + 1 : 5 * node + 5] for node in body], np.int64)
+        operands = np.array([recorder.row(node)[1:] for node in body], np.int64)
         captured = np.setdiff1d(np.append(operands, slot), np.append(body, inputs))
         # The sum of everything that the loop reads is only there to make the loop depend on it.
         reads = recorder.reduce(Op.add, np.append(self.items, captured))
@@ -113,14 +113,9 @@ class PairMatrix(TracedArray):
 
     def _body(self, inputs: np.ndarray, result: int) -> np.ndarray:
         """The nodes that lie between `inputs` and `result`, in order."""
-        code, inside = self.recorder.code, set(inputs.tolist())
-        waiting, ancestors = [result], set()
-        while waiting:
-            if (node := waiting.pop()) > inputs[0] and node not in ancestors:
-                ancestors.add(node)
-                waiting += code[5 * node + 1 : 5 * node + 5]
-        for node in sorted(ancestors):
-            if not inside.isdisjoint(code[5 * node + 1 : 5 * node + 5]):
+        inside = set(inputs.tolist())
+        for node in self.recorder.ancestors(result, after=inputs[0]):
+            if not inside.isdisjoint(self.recorder.row(node)[1:]):
                 inside.add(node)
         return np.array(sorted(inside.difference(inputs.tolist())), np.int64)
 

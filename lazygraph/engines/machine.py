@@ -1,8 +1,7 @@
-"""The tape engine's Python side: a bounded cache of tapes, their cost, and the checks that they are right."""
+"""The tape engine's Python side: a bounded cache of tapes, and the interpreter's state on one of them."""
 
 import contextlib
 import copy
-import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -10,15 +9,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lazygraph.engines import interpreter
-from lazygraph.engines.draws import Block, read
+from lazygraph.engines.budget import Budget
+from lazygraph.engines.checks import DISAGREES, Diverged, agrees, extremes
+from lazygraph.engines.draws import Block
 from lazygraph.engines.interpreter import Memory, Output, Sites
 from lazygraph.engines.moves import room_for
-from lazygraph.engines.pool import CONE, LAYOUT, OUTPUTS, SITES, SLOTS, WEIGHT
+from lazygraph.engines.pool import OUTPUTS, SITES, WEIGHT
 from lazygraph.engines.recorder import Untraceable
 from lazygraph.engines.reference import State, check_pure, run
-from lazygraph.engines.structure import flatten, same
 from lazygraph.engines.tables import Plan
-from lazygraph.engines.tapes import OPAQUE, Tapes
+from lazygraph.engines.tapes import Tapes
 from lazygraph.engines.tracer import trace
 from lazygraph.programs.core import Program
 from lazygraph.programs.run import Site
@@ -27,11 +27,7 @@ T = TypeVar("T")
 
 MAX_TAPES = 256
 MAX_CACHED_BYTES = 64_000_000
-RISKED_SHARE = 0.1  # How much of a job may go on recordings, beyond what the tape has already saved.
 
-_DISAGREES = (
-    "the tape disagreed with a plain run, so the program depends on something that tracing cannot see"
-)
 _allowed: ContextVar[bool] = ContextVar("allowed", default=True)
 
 
@@ -45,29 +41,19 @@ def reference_only() -> Iterator[None]:
         _allowed.reset(token)
 
 
-class Diverged(Exception):
-    """A tape that was already in use turned out to be wrong. Its work must be done again by the reference."""
-
-
 class Machine:
-    """Runs one program on tapes for as long as that pays. After that `off_tape` says why it stopped.
-
-    Costs are estimated from counts and never from a clock, so a seed always gives the same choices.
-    """
+    """Runs one program on tapes for as long as that pays. After that `off_tape` says why it stopped."""
 
     def __init__(self, program: Program[Any], planned_runs: int) -> None:
         self.program = program
         self.off_tape: str | None = None if _allowed.get() else "the reference engine was asked for"
-        self.plan, self.tapes = Plan(), Tapes()
-        self.credit = min(RISKED_SHARE * planned_runs, 20_000) + 1  # In plain runs.
-        self.run_cost = self.step_cost = self.tape_cost = 1.0  # Each in rough microseconds.
-        self._retrace_cost = self._owed = 0.0
-        self.tape = self.n = self.steps = self._checks = self._refreshed = 0
+        self.plan, self.tapes, self.budget = Plan(), Tapes(), Budget(planned_runs)
+        self.tape = self.n = 0
         self._make_room()
 
     def __copy__(self) -> "Machine":
         twin = object.__new__(Machine)
-        vars(twin).update(vars(self), plan=copy.deepcopy(self.plan))
+        vars(twin).update(vars(self), plan=copy.deepcopy(self.plan), budget=copy.copy(self.budget))
         twin._make_room()
         return twin
 
@@ -75,12 +61,24 @@ class Machine:
     def ready(self) -> bool:
         return self.off_tape is None and len(self.tapes.pool.tapes) > 0
 
+    @property
+    def run_cost(self) -> float:
+        return self.budget.run_cost
+
+    @property
+    def step_cost(self) -> float:
+        return self.budget.step_cost
+
+    @property
+    def tape_cost(self) -> float:
+        return self.budget.tape_cost
+
     def attempt(self, job: Callable[[], T]) -> T:
         """Do `job`. If a tape that it used turns out to be wrong, do it again on the reference engine."""
         try:
             return job()
         except Diverged:
-            self.off_tape = _DISAGREES
+            self.off_tape = DISAGREES
             return job()
 
     def load(self, sites: dict[int, Site], key: int) -> bool:
@@ -107,19 +105,13 @@ class Machine:
         return self.memory.kept.item(self.tapes.pool.tapes[self.tape, WEIGHT])
 
     def missed(self, state: State) -> None:
-        """Account for a proposal that the reference had to judge.
-
-        Its path is recorded only once such misses have cost as much as a recording. A rare path would
-        otherwise push common ones out of the cache, or widen a table for good.
-        """
-        cost = 2 + 150 / self.run_cost
-        self.credit, self._owed = self.credit - cost, self._owed + cost
-        if self._owed >= self._retrace_cost / 2 or self.credit < 0:
+        """Account for a proposal that the reference had to judge."""
+        if self.budget.missed():
             self.learn(state)
 
     def learn(self, state: State) -> None:
         """Record the path of `state` unless a tape has it, or leave the tape if that no longer pays."""
-        if self.ready and self.credit < 0:
+        if self.ready and self.budget.credit < 0:
             self.off_tape = f"{self.tapes.line or 'the program'} takes too many different paths"
             self.off_tape += "; np.where and np.choose make a choice without branching"
         if self.off_tape or state.log_weight == -np.inf or self.load(state.sites, state.key):
@@ -131,27 +123,11 @@ class Machine:
             return
         if not (self._survives_extremes(state) and self.load(state.sites, state.key) and self._agrees(state)):
             check_pure(self.program, state, replays=8)
-            self.off_tape = _DISAGREES
-
-    def count(self, steps: int) -> None:
-        """Account for steps or runs that the tape made."""
-        self.steps += steps
-        self.credit = min(self.credit + steps, 50_000)
-
-    def check_is_due(self) -> bool:
-        """Whether to `verify` now: often at first, and never at over a few percent of the work."""
-        affordable = (3_000 + 0.02 * self.steps * self.step_cost) / (self.run_cost + 150) - 1
-        due = self._checks < min(affordable, self.steps.bit_length() + self.steps // 50_000)
-        self._checks += due
-        return due
+            self.off_tape = DISAGREES
 
     def refresh(self) -> None:
         """Recompute the running sums of loops now and then, so that rounding does not build up in them."""
-        if (
-            len(self.tapes.pool.data)
-            and (self.steps - self._refreshed) * self.step_cost > 50 * self.tape_cost
-        ):
-            self._refreshed = self.steps
+        if len(self.tapes.pool.data) and self.budget.refresh_is_due():
             interpreter.recompute(self.tapes.pool, self.memory, self.tape)
 
     def verify(self, state: State) -> None:
@@ -168,12 +144,8 @@ class Machine:
         """The first draws of `output`, as the results at `rows`."""
         matrix, layouts = output.matrix[: len(rows)], output.layouts[: len(rows)]
         if len(rows) and len(self.tapes.layouts) == 1:
-            yield Block(
-                rows,
-                None,
-                self.tapes.layouts[0],
-                matrix if len(rows) == len(output.matrix) else matrix.copy(),
-            )
+            whole = len(rows) == len(output.matrix)
+            yield Block(rows, None, self.tapes.layouts[0], matrix if whole else matrix.copy())
             return
         for number in np.unique(layouts):
             chosen = layouts == number
@@ -192,30 +164,11 @@ class Machine:
             tracer.recorder.closed = True
         self.tape = len(self.tapes.pool.tapes) - 1
         self._make_room()
-
-        pool, calls, nodes = self.tapes.pool, tracer.recorder.calls, len(tracer.recorder.values)
-        first, last = pool.tapes[-1, SITES : SITES + 2]
-        cone = (pool.sites[first:last, CONE + 1] - pool.sites[first:last, CONE]).sum() / max(last - first, 1)
-        rows = sum(len(loop.items) * (len(loop.body) + 8) for loop in tracer.loops)
-        pairs = sum(len(loop.items) ** 2 * (len(loop.body) + 8) / 2 for loop in tracer.loops)
-        python = 0.08 * (calls - tracer.tables.unasked_calls) + 2 * (len(state.sites) + len(tracer.terms))
-        self.run_cost = 10 + python + 0.002 * (nodes + pairs)
-        self.tape_cost = 0.05 + 0.002 * (self.tapes.pool.most(SLOTS) + pairs)
-        self.step_cost = 0.1 + 0.002 * (cone + 2 * rows) + self.tape_cost * min(1, 5 / max(last - first, 1))
-        calls += 3 * len(tracer.recorder.guards)
-        retrace = attempts * (5 * calls + 0.02 * nodes + 0.004 * pairs) + 700 + 0.15 * nodes + size / 2_000
-        self._retrace_cost, self._owed = retrace / self.run_cost, 0.0
-        self.credit -= self._retrace_cost
+        self.budget.recorded(tracer, attempts, len(state.sites), self.tapes.pool, size)
 
     def _survives_extremes(self, state: State) -> bool:
-        """Check a new tape where sites take rare values. Ordinary runs would seldom show a fault there."""
-        rng, addresses = np.random.default_rng(len(state.sites)), list(state.sites)
-        tries = min(2 + 2 * len(addresses), 16 if len(self.tapes.pool.tapes) < 8 else 2) if addresses else 0
-        for k in range(min(tries, max(int(2_000 / self.run_cost), 2 * (self.credit > 100)))):
-            # First all sites at once, then one at a time; high and low by turns.
-            chosen, sites = addresses if k < 2 else [addresses[-(k // 2)]], dict(state.sites)
-            for address, jitter in zip(chosen, rng.random(len(chosen)).tolist(), strict=True):
-                sites[address] = ((-1) ** k * (3.7 + jitter / 1_000), *sites[address][1:])
+        most = min(16 if len(self.tapes.pool.tapes) < 8 else 2, self.budget.spare_runs)
+        for sites in extremes(state.sites, most):
             if self.load(sites, state.key):
                 with contextlib.suppress(Exception), np.errstate(all="ignore"):  # No chain need go there.
                     if not self._agrees(run(self.program, state.key, sites)):
@@ -223,16 +176,7 @@ class Machine:
         return True
 
     def _agrees(self, state: State) -> bool:
-        pool, row = self.tapes.pool, self.tapes.pool.tapes[self.tape]
-        if not math.isclose(self.log_weight, state.log_weight, rel_tol=1e-6, abs_tol=1e-6):
-            return False
-        if self.tapes.outlines[row[LAYOUT]] == OPAQUE:
-            return True
-        value = read(
-            self.tapes.layouts[row[LAYOUT]], self.memory.kept[pool.outputs[row[OUTPUTS] : row[OUTPUTS + 1]]]
-        )
-        (ours, leaves), (theirs, expected) = flatten(value), flatten(state.value)
-        return ours == theirs and same(leaves, expected)
+        return agrees(self.tapes, self.tape, self.memory.kept, state)
 
     def _make_room(self) -> None:
         constants, most = self.tapes.pool.constants, self.tapes.pool.most(SITES)

@@ -4,6 +4,7 @@ import math
 import os
 import sys
 from array import array
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,23 @@ class Recorder:
         self.values.append(value)
         return len(self.values) - 1
 
+    def row(self, slot: int) -> list[int]:
+        """A node's operation, and then its operands."""
+        return self.code[5 * slot : 5 * slot + 5].tolist()
+
+    def ancestors(self, *slots: int, after: int = -1) -> list[int]:
+        """These nodes and all that they read, in order, back to the slot `after`."""
+        waiting, found = list(slots), set()
+        while waiting:
+            if (node := waiting.pop()) > after and node not in found:
+                found.add(node)
+                waiting += self.row(node)[1:]
+        return sorted(found)
+
+    def compute(self, function: Callable[..., Any], operands: Iterable[Any]) -> Any:
+        """The plain value of an operation that is being recorded."""
+        return function(*operands)
+
     def constant(self, value: Any) -> Any:
         """The slot of a number, or the slots of an array."""
         if type(value) is np.ndarray and value.ndim:
@@ -84,22 +102,13 @@ class Recorder:
                 return a + b
             for product, rest in ((b, a), (a, b)):
                 if self.code[5 * product] == Op.multiply:
-                    op, a, b, c = (
-                        Op.multiply_add,
-                        self.code[5 * product + 1],
-                        self.code[5 * product + 2],
-                        rest,
-                    )
+                    op, (a, b), c = Op.multiply_add, self.row(product)[1:3], rest
                     break
         elif op == Op.multiply and (a == ONE or b == ONE):
             return a + b - ONE
         elif op == Op.multiply and (self.code[5 * a], self.code[5 * b]) == (Op.not_equal, Op.less):
             # Two distinct vertices within reach: the commonest test on a pair, as one node.
-            op, (a, b), (c, d) = (
-                Op.less_and_unequal,
-                self.code[5 * b + 1 : 5 * b + 3],
-                self.code[5 * a + 1 : 5 * a + 3],
-            )
+            op, (a, b), (c, d) = Op.less_and_unequal, self.row(b)[1:3], self.row(a)[1:3]
         elif op == Op.where and self.code[5 * a] == Op.constant and not self.in_loop:
             return b if self.values[a] else c
         key = (op, a, b, c, d)
@@ -134,22 +143,33 @@ class Recorder:
         self.lists[holder] = slots
         return holder, self.constant(len(slots)), self.reduce(Op.add, slots)
 
-    def branch(self, slot: int, value: Any) -> None:
-        """Record that the program took a path that depends on `slot` having this value."""
+    def branch(self, slot: int, value: Any) -> Any:
+        """Record that the program's path depends on `slot` having this value. Returns the value to go by."""
         if self.closed or (slot in self.guards and not self.in_loop):
-            return
+            return value
         if self.straight or self.in_loop:
             raise Branched
-        if isinstance(value, float) and self._is_continuous(slot):
-            raise Untraceable(f"{user_line()} needs a plain float from a continuous random value")
+        self.refuse_continuous(slot, value)
         if len(self.guards) >= MAX_GUARDS:
             raise Untraceable(f"{user_line()} branches on random values over {MAX_GUARDS:,} times in a run")
         self.guards[slot] = Guard(slot, float(value), line=user_line())
+        return value
 
     def assume(self, slot: int, fatal: bool = False) -> None:
         """Record that the program would have ended if the boolean `slot` were false."""
         if not self.closed and not self.in_loop:
             self.guards.setdefault(slot, Guard(slot, 1.0, fatal))
+
+    def refuse_continuous(self, slot: int, value: Any) -> None:
+        """No path could depend on the exact value of a continuous draw, and ever be taken again."""
+        waiting, seen = [slot] if isinstance(value, float) else [], {slot}
+        while waiting:
+            op, *operands = self.row(waiting.pop())
+            if op == Op.site:
+                raise Untraceable(f"{user_line()} needs a plain float from a continuous random value")
+            if op not in STEPWISE:
+                waiting += set(operands) - seen
+                seen.update(operands)
 
     def _batch(
         self, op: int, shape: tuple[int, ...], operands: tuple[Any, ...], values: Any = 0.0
@@ -163,18 +183,6 @@ class Recorder:
         self.code.frombytes(rows.tobytes())
         self.values.frombytes(np.full(shape, values, float).tobytes())
         return np.arange(first, first + count).reshape(shape)
-
-    def _is_continuous(self, slot: int) -> bool:
-        waiting, seen = [slot], {slot}
-        while waiting:
-            node = waiting.pop()
-            op, *operands = self.code[5 * node : 5 * node + 5]
-            if op == Op.site:
-                return True
-            if op not in STEPWISE:
-                waiting += set(operands) - seen
-                seen.update(operands)
-        return False
 
 
 def in_library(filename: str) -> bool:

@@ -26,6 +26,7 @@ class State:
     log_ratio: float = 0.0
     scores_passed: int = 0
     has_memos: bool = False
+    keep_sites: bool = True  # If not, `sites` may be incomplete, and nothing can start from this state.
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, Move]:
@@ -41,15 +42,20 @@ class State:
 
 
 def run(
-    program: Program[Any], key: int, given: dict[int, Site] | None = None, holding: bool = False
+    program: Program[Any],
+    key: int,
+    given: dict[int, Site] | None = None,
+    holding: bool = False,
+    keep_sites: bool = True,
 ) -> State:
     """Run `program` on the given sites, and on fresh ones under `key` elsewhere."""
-    this = PlainRun(key, given, holding)
+    this = PlainRun(key, given, holding, keep_sites)
     value = execute(program, this)
-    sites = (
-        dict(this.sites) if this.has_memos else this.sites
-    )  # Forcing the value later adds to the run's own.
-    return State(key, sites, this.log_weight, value, this.log_ratio, this.scores_passed, this.has_memos)
+    # Forcing the value later adds to the run's own sites.
+    sites = dict(this.sites) if this.has_memos else this.sites
+    return State(
+        key, sites, this.log_weight, value, this.log_ratio, this.scores_passed, this.has_memos, keep_sites
+    )
 
 
 def step(
@@ -74,7 +80,7 @@ def step(
 def check_pure(program: Program[Any], state: State, replays: int = 1) -> None:
     """Raise unless rerunning `program` on the sites of `state` gives `state` again."""
     for _ in range(replays):
-        again = run(program, state.key, state.sites)
+        again = run(program, state.key, state.sites, keep_sites=state.keep_sites)
         if again.sites.keys() != state.sites.keys():
             differs = "drew different random numbers"
         elif not same(again.log_weight, state.log_weight):

@@ -6,6 +6,7 @@ works: the stand-in gives up its value, and records a guard on it.
 
 import functools
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ class Traced(Symbolic):
             return function(*[x.value if is_symbolic(x) and x.recorder.closed else x for x in operands])
         recorder.calls += 1
         try:
-            value = function(*map(concrete, operands))
+            value = recorder.compute(function, map(concrete, operands))
         except Exception:
             fix(list(operands))  # In case the program catches it.
             raise
@@ -76,6 +77,8 @@ class Traced(Symbolic):
             if code == "f":  # In single precision, numpy rounds the operands as well as the result.
                 slots = [recorder.emit(Op.float32, slot) for slot in slots]
             slot = ufuncs.record(recorder, name, slots, code == "?")
+            if name == "reciprocal" and code not in "fd":  # numpy rounds a whole number's towards zero.
+                slot = ufuncs.record(recorder, "trunc", [slot], False)
             if slot is not None:
                 return wrap(recorder, recorder.emit(Op.float32, slot) if code == "f" else slot, value)
         return function(*fix(list(operands)))
@@ -110,8 +113,7 @@ class Traced(Symbolic):
         return self.elementwise(function.__name__, functools.partial(evaluate, function), arguments)
 
     def fixed(self) -> Any:
-        self.recorder.branch(self.slot, self.value)
-        return self.value
+        return self.recorder.branch(self.slot, self.value)
 
     def assume(self) -> None:
         self.recorder.assume(self.slot)
@@ -187,6 +189,8 @@ class Traced(Symbolic):
             return functools.partial(function, self)
         if name.startswith("_") or not hasattr(self.value, name):
             raise AttributeError(f"{type(self.value).__name__!r} object has no attribute {name!r}")
+        if name == "dtype" and sys._getframe(1).f_globals.get("__name__") == "numpy._core._methods":
+            raise AttributeError(name)  # The mean of an object array would be cast to it, and leave the tape.
         if name in ("shape", "ndim", "size", "dtype"):
             return getattr(self.value, name)
         if function in RULES and name != "sort":
@@ -205,9 +209,9 @@ class TracedArray(Traced):
         return wrap(self.recorder, function(self.slot), function(self.value))
 
     def fixed(self) -> Any:
-        for slot, value in zip(self.slot.ravel().tolist(), self.value.ravel().tolist(), strict=True):
-            self.recorder.branch(slot, value)
-        return self.value
+        values = self.value.ravel().tolist()
+        taken = list(map(self.recorder.branch, self.slot.ravel().tolist(), values))
+        return self.value if taken == values else np.array(taken, self.value.dtype).reshape(self.value.shape)
 
     def assume(self) -> None:
         self.recorder.assume(self.recorder.reduce(Op.multiply, self.slot.ravel(), 1.0))

@@ -28,9 +28,9 @@ importlib.import_module("lazygraph.engines.operators")
 class Tracer(Run):
     """Records each of `Run`'s operations as it performs it."""
 
-    def __init__(self, key: int, given: dict[int, Site], plan: Plan) -> None:
+    def __init__(self, key: int, given: dict[int, Site], plan: Plan, recorder: Recorder) -> None:
         super().__init__(key, given)
-        self.recorder = Recorder()
+        self.recorder = recorder
         self.tables = Tables(self.recorder, plan)
         self.site_slots: dict[int, tuple[int, int]] = {}  # By address: the site's slot and its region.
         self.terms: list[int] = []
@@ -100,7 +100,7 @@ class Tracer(Run):
 def trace(program: Program[Any], key: int, sites: dict[int, Site], plan: Plan) -> tuple[Tracer, int]:
     """Record the run of `program` on `sites`. Also returns how many attempts the plan took to settle."""
     for attempt in range(1, 100):
-        version, tracer = plan.version, Tracer(key, sites, plan)
+        version, tracer = plan.version, Tracer(key, sites, plan, Recorder())
         try:
             tracer.value = execute(program, tracer)
         except Retrace:

@@ -52,6 +52,8 @@ _COMPOSITE: dict[str, Callable[..., Any]] = {
     "trunc": lambda e, c, x: e(Op.where, e(Op.less, x, ZERO), _ceil(e, c, x), e(Op.floor, x)),
     "square": lambda e, c, x: e(Op.multiply, x, x),
     "power": lambda e, c, x, y: e(Op.multiply, x, x) if type(y) is int and y == c(2) else e(Op.power, x, y),
+    "float_power": lambda e, c, x, y: e(Op.power, x, y),
+    "reciprocal": lambda e, c, x: e(Op.divide, ONE, x),
     "exp2": lambda e, c, x: e(Op.power, c(2), x),
     "log2": lambda e, c, x: e(Op.divide, e(Op.log, x), c(math.log(2))),
     "log10": lambda e, c, x: e(Op.divide, e(Op.log, x), c(math.log(10))),

@@ -15,7 +15,7 @@ inner = functools.partial(entry, no_cpython_wrapper=True)  # Called from other k
 _exact = functools.partial(inner, fastmath={"contract"}, forceinline=True)
 
 _LOG_2 = math.log(2)
-_ROUNDER = 1.5 * 2.0**52  # Adding this rounds to a whole number, which lands in the low bits.
+_ROUNDER = np.float32(1.5 * 2.0**23)  # Adding this rounds to a whole number, which lands in the low bits.
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _SINGLE_ROOT_HALF_BITS = np.float32(math.sqrt(0.5)).view(np.int32)
 
@@ -38,14 +38,15 @@ def normal(state: np.ndarray) -> float:
 
 
 @_exact
-def quick_exp(x: float) -> float:
-    """exp(x) to 12 digits. It saturates at exp(±708)."""
-    x = -708.0 if x < -708.0 else 708.0 if x > 708.0 else x
-    rounded = x * (1 / _LOG_2) + _ROUNDER
-    r = x - (rounded - _ROUNDER) * _LOG_2
-    tail = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800))))
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * tail)))))
-    return series * np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
+def single_exp(x: np.float32) -> np.float32:
+    """exp(x) in single precision. It saturates at exp(±80), which leaves later products room."""
+    single, limit = np.float32, np.float32(80)
+    x = -limit if x < -limit else limit if x > limit else single(x)
+    rounded = x * single(1 / _LOG_2) + _ROUNDER
+    r = x - (rounded - _ROUNDER) * single(_LOG_2)
+    tail = single(1 / 6) + r * (single(1 / 24) + r * (single(1 / 120) + r * single(1 / 720)))
+    series = single(1) + r * (single(1) + r * (single(1 / 2) + r * tail))
+    return series * np.int32((single(rounded).view(np.int32) + 127) << 23).view(np.float32)
 
 
 @_exact

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import softmax
 
+from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.families import FAMILIES
 from lazygraph.networks.family import Family
-from lazygraph.networks.fitting import as_family, as_plan, finish, survey, too_large
-from lazygraph.networks.held_out import Skill, folds, skill
+from lazygraph.networks.fitting import as_family, as_plan, too_large
+from lazygraph.networks.held_out import Fold, Skill, folds, skill
 from lazygraph.networks.network import Network
 from lazygraph.networks.pooling import Pool, learn_pool
 from lazygraph.networks.posterior import Plan
 from lazygraph.networks.prediction import Predictor
-from lazygraph.networks.results import Fit, Variant, describe
+from lazygraph.networks.racing import SLIGHT, Entrant, race
+from lazygraph.networks.results import Fit, describe
 from lazygraph.networks.simple import simplify
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -27,9 +29,6 @@ from lazygraph.support.seeds import Seed, generator
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SLIGHT = math.log(3)  # Odds below 3 to 1 decide nothing, however exactly they are known.
-_EVIDENCE, _FOLDS = 3, 4  # The parts of a family's plan that follow those of `fit`.
 
 
 def compare(
@@ -55,48 +54,26 @@ def compare(
         raise InputError(
             "no family can be fitted: " + "; ".join(f"{k}: {why}" for k, why in left_out.items())
         )
+    entrants = [Entrant(family, network, _own_plan(plan, family, network.size)) for family in entered]
+    race(entrants)
+    leaders = _close_to_top([entrant.evidence for entrant in entrants], errors=2)
+    fits = [Fit(simple, entrant, settle=k in leaders, weigh=False) for k, entrant in enumerate(entrants)]
     splits = folds(network, generator(plan.part(0).seed))
 
-    def own_plan(family: type[Family]) -> Plan:
-        # On a network of middling size, the families that skip the pairs take a tiny part of the time.
-        cheap = family.max_nodes > 100_000 and 300 < network.size <= 20_000
-        own = plan.named(family.name)
-        return replace(own, effort=8 * own.effort) if cheap else own
-
-    def begin(family: type[Family]) -> list[Variant]:
+    def predict(job: tuple[type[Family], dict[str, Any], Plan, Fold]) -> np.ndarray:
+        family, choice, plan, fold = job
         with serial_blas():
-            variants = survey(family, network, own_plan(family))
-            if len(variants) == 1:
-                evidence = variants[0].posterior.evidence(own_plan(family).part(_EVIDENCE))
-                variants = [replace(variants[0], evidence=evidence)]
-        progress.advance(3)
-        return variants
-
-    def complete(job: tuple[type[Family], list[Variant]]) -> Fit:
-        family, variants = job
-        with serial_blas():
-            result = finish(family, simple, variants, own_plan(family), leader)
-        _ = result.checks
-        progress.advance(3)
-        return result
-
-    def predict(job: tuple[type[Family], dict[str, Any], int]) -> np.ndarray:
-        family, choice, k = job
-        with serial_blas():
-            posterior = family.infer(splits[k].network, choice, own_plan(family).part(_FOLDS + k).rough())
+            posterior = family.infer(fold.network, choice, plan.rough(chains=1 if len(splits) > 2 else 2))
         progress.advance()
-        return posterior.probability(*splits[k].pairs).mean(axis=0)
+        return posterior.probability(*fold.pairs).mean(axis=0)
 
-    with Progress(len(entered) * (6 + len(splits)), "comparing families") as progress:
-        surveys = parallel_map(begin, entered[::-1])  # The slowest start first.
-        leader = max(variant.hope(-1) for variants in surveys for variant in variants)
-        fits = parallel_map(complete, zip(entered[::-1], surveys, strict=True))[::-1]
-        if len(contenders := _close_to_top(fits, errors=2)) > 1:
-            for fit in contenders:
-                if fit.evidence.stderr > 1:
-                    fit.refine()
-        jobs = [(f, fit.choice, k) for f, fit in zip(entered, fits, strict=True) for k in range(len(splits))]
-        predicted = parallel_map(predict, jobs)
+    jobs = [
+        (entrant.family, fit.choice, entrant.plan.named("folds").part(k), fold)
+        for entrant, fit in zip(entrants, fits, strict=True)
+        for k, fold in enumerate(splits)
+    ]
+    with Progress(len(jobs), "finding hidden edges") as progress:
+        predicted = parallel_map(predict, jobs[::-1])[::-1]  # The slowest start first.
     log_evidence = np.array([fit.evidence.log_evidence for fit in fits])
     if not splits:
         return Comparison(fits, [], Pool(softmax(log_evidence), np.zeros(len(fits))), left_out)
@@ -105,6 +82,12 @@ def compare(
     final = np.array([fit.probability(*splits[0].gaps.T) for fit in fits])
     with serial_blas():
         return Comparison(fits, skills, learn_pool(splits, by_fold, skills, log_evidence, final), left_out)
+
+
+def _own_plan(plan: Plan, family: type[Family], size: int) -> Plan:
+    # On a network of middling size, the families that skip the pairs take a tiny part of the time.
+    cheap, own = family.max_nodes > 100_000 and 300 < size <= 20_000, plan.named(family.name)
+    return replace(own, effort=3 * own.effort) if cheap else own
 
 
 def _candidates(families: Any) -> list[type[Family]]:
@@ -130,8 +113,9 @@ class Comparison(Predictor):
         self.simple, self.network, self.left_out = fits[0].simple, fits[0].network, left_out
         names = [fit.family for fit in fits]
         values = np.array([fit.evidence.log_evidence for fit in fits])
-        self.best = _close_to_top(fits, errors=1, most=2)[0].family
-        self.tied = tuple(fit.family for fit in _close_to_top(fits, errors=2) if fit.family != self.best)
+        evidences = [fit.evidence for fit in fits]
+        self.best = names[_close_to_top(evidences, errors=1, most=2)[0]]
+        self.tied = tuple(names[k] for k in _close_to_top(evidences, errors=2) if names[k] != self.best)
         order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
         self.fits = {names[k]: fits[k] for k in order}
         self._skills = dict(zip(names, skills, strict=False))
@@ -228,13 +212,11 @@ class Comparison(Predictor):
         return f"<Comparison on {describe(self.simple)}: {self.best} is best>"
 
 
-def _close_to_top(fits: list[Fit], errors: float, most: float = math.inf) -> list[Fit]:
-    """The fits within slight odds, plus so many errors up to `most` nats, of the highest evidence."""
-    values, stderrs = np.array([(fit.evidence.log_evidence, fit.evidence.stderr) for fit in fits]).T
-    close = values.max() - values <= _SLIGHT + np.minimum(
-        errors * np.hypot(stderrs, stderrs[values.argmax()]), most
-    )
-    return [fit for fit, is_close in zip(fits, close, strict=True) if is_close]
+def _close_to_top(evidences: list[Evidence], errors: float, most: float = math.inf) -> list[int]:
+    """Which are within slight odds, plus so many errors up to `most` nats, of the highest."""
+    values, stderrs = np.array([(evidence.log_evidence, evidence.stderr) for evidence in evidences]).T
+    doubt = np.minimum(errors * np.hypot(stderrs, stderrs[values.argmax()]), most)
+    return np.flatnonzero(values.max() - values <= SLIGHT + doubt).tolist()
 
 
 def _failures(fit: Fit) -> list[str]:

@@ -4,11 +4,10 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from lazygraph.graphs.basic import Graphon
+from lazygraph.graphs.basic import CoinGraph
 from lazygraph.networks.latent.posterior import sample_latent
 from lazygraph.programs.core import Prob, prob, sample
 from lazygraph.programs.discrete import DiscreteUniform
-from lazygraph.programs.distribution import PROBABILITY
 from lazygraph.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from lazygraph.networks.posterior import Plan, Posterior
 
 
-class Family(Graphon):
+class Family(CoinGraph):
     """Each vertex has a random position, and each pair is joined with a probability that depends on both.
 
     A subclass gives `priors`, `position` and `probability`. An instance holds one value for each parameter
@@ -44,9 +43,8 @@ class Family(Graphon):
     def __init_subclass__(cls) -> None:
         cls.name = cls.__dict__.get("name", cls.__name__)
         # A conjugate sampler knows one model only, so a subclass that changes the model must not inherit it.
-        if vars(cls).keys() & {"priors", "priors_for", "position", "probability"} and "infer" not in vars(
-            cls
-        ):
+        remodelled = vars(cls).keys() & {"priors", "priors_for", "position", "probability"}
+        if remodelled and "infer" not in vars(cls):
             cls.infer = vars(Family)["infer"]  # type: ignore[method-assign]
             cls.max_nodes = vars(cls).get("max_nodes", min(cls.max_nodes, Family.max_nodes))
 
@@ -96,9 +94,3 @@ class Family(Graphon):
     def variants(cls, size: int) -> list[dict[str, Any]]:
         """The choices to try on a network of `size` nodes."""
         return [{name: value} for name, values in cls.choices.items() for value in values] or [{}]
-
-    def _position(self) -> Any:
-        return sample(self.position())
-
-    def _probability(self, x: Any, y: Any) -> float:
-        return PROBABILITY.check(f"{self.name}'s probability", self.probability(x, y))

@@ -2,26 +2,22 @@
 
 import difflib
 import inspect
-import math
 import numbers
-from dataclasses import replace
 from typing import Any
 
 from lazygraph.networks.families import FAMILIES
 from lazygraph.networks.family import Family
 from lazygraph.networks.network import Network
 from lazygraph.networks.posterior import Plan
-from lazygraph.networks.results import Fit, Variant
-from lazygraph.networks.simple import SimpleGraph, simplify
-from lazygraph.support.blas import serial_blas
+from lazygraph.networks.racing import Entrant, race
+from lazygraph.networks.results import Fit
+from lazygraph.networks.simple import simplify
 from lazygraph.support.errors import InputError, whole_number
 from lazygraph.support.seeds import Seed, seed_sequence
 
 MAX_EFFORT = 100
 MAX_CHAINS = 64
-_SURVEY, _FINISH, _RESULT = range(3)  # The parts of a plan.
-_HOPELESS = 15.0  # A family this many nats behind a rival, beyond its errors, keeps its rough fit.
-_CLOSE = 3.0  # A choice within this many nats of the best, give or take the errors, is still in the running.
+_PATIENT_UP_TO = 600  # Past this many nodes `fit` answers promptly, and says so if the chains disagree.
 
 
 def fit(
@@ -38,45 +34,12 @@ def fit(
     chosen, plan, simple = as_family(family), as_plan(seed, chains, effort), simplify(graph)
     if reason := too_large(chosen, len(simple.nodes)):
         raise InputError(f"cannot fit {chosen.name}: {reason}. The family 'blocks' takes larger networks")
-    with serial_blas():
-        return finish(chosen, simple, survey(chosen, Network(len(simple.nodes), simple.edges), plan), plan)
-
-
-def survey(family: type[Family], network: Network, plan: Plan) -> list[Variant]:
-    """Fit each choice roughly, numbers only until the evidence falls. A lone choice is fitted fully."""
-    choices = family.variants(network.size)
-    if len(choices) == 1:
-        return [Variant(choices[0], family.infer(network, choices[0], plan.part(_SURVEY)))]
-    variants: list[Variant] = []
-    for k, choice in enumerate(choices):
-        variants.append(_weighed(family, network, choice, plan.part(_SURVEY).part(k).rough(), rough=True))
-        ordered = all(isinstance(value, numbers.Real) for value in choice.values())
-        if ordered and k > 1 and variants[-1].hope(1) + _CLOSE < max(variant.hope(0) for variant in variants):
-            break
-    return variants
-
-
-def finish(
-    family: type[Family], simple: SimpleGraph, variants: list[Variant], plan: Plan, rival: float = -math.inf
-) -> Fit:
-    """Refit the best choice with the full effort, unless its evidence has no hope against `rival`."""
-    variants, network = list(variants), variants[0].posterior.network
-    # A rough fit can be lucky or unlucky, so the leader is refitted until one that has been refitted leads.
-    while len(variants) > 1:
-        doubt = sum(not variant.rough for variant in variants) < 2
-        k = max(range(len(variants)), key=lambda k: variants[k].hope(doubt and variants[k].rough))
-        if not variants[k].rough or variants[k].hope(3) + _HOPELESS < rival:
-            break
-        full = replace(plan.part(_FINISH).part(k), patient=variants[k].hope(1) >= rival)
-        variants[k] = _weighed(family, network, variants[k].choice, full, rough=False)
-    return Fit(family.name, simple, variants, len(family.variants(network.size)), plan.part(_RESULT))
-
-
-def _weighed(
-    family: type[Family], network: Network, choice: dict[str, Any], plan: Plan, rough: bool
-) -> Variant:
-    posterior = family.infer(network, choice, plan.part(0))
-    return Variant(choice, posterior, posterior.evidence(plan.part(1)), rough)
+    entrant = Entrant(chosen, Network(len(simple.nodes), simple.edges), plan)
+    if len(entrant.choices) > 1:
+        race([entrant])
+    else:
+        entrant.walk_over()
+    return Fit(simple, entrant, settle=entrant.network.size <= _PATIENT_UP_TO, weigh=True)
 
 
 def as_family(family: Any) -> type[Family]:

@@ -6,13 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from lazygraph.inference.diagnostics import r_hat
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.network import Network
 from lazygraph.support.seeds import Seed, seed_sequence, spawn
-
-LONGER = 10
-_PATIENT_UP_TO = 300
 
 
 @dataclass(frozen=True)
@@ -22,15 +18,14 @@ class Plan:
     seed: Seed
     chains: int = 4
     effort: float = 1.0
-    patient: bool = True  # Whether chains that disagree on a small network go on for longer.
 
     def part(self, index: int, share: float = 1.0) -> Self:
         """An independent plan with a `share` of the effort."""
         return replace(self, seed=spawn(self.seed, index + 1)[index], effort=self.effort * share)
 
-    def rough(self) -> Self:
-        """A plan for a fit whose parameters nobody will see."""
-        return replace(self, chains=2, effort=0.3 * self.effort, patient=False)
+    def rough(self, chains: int = 2) -> Self:
+        """A plan for a fit that only has to predict edges, or to show that it is far behind."""
+        return replace(self, chains=chains, effort=0.3 * self.effort)
 
     def named(self, name: str) -> Self:
         """An independent plan that depends on `name` alone."""
@@ -54,9 +49,14 @@ class Posterior(ABC):
     """Draws from one model's posterior, given `network`."""
 
     network: Network
-    parameters: dict[str, np.ndarray]  # Each is shaped (chains, draws)...
-    log_likelihood: np.ndarray  # ...and so is this.
+    parameters: dict[str, np.ndarray]  # Each is shaped (chains, draws).
     restarted: int = 0  # How many chains were moved to a better mode during warm-up.
+    sweeps: int = 1  # The length of each chain...
+    patience: float = 0.0  # ...and how many more sweeps it is worth waiting for, if they disagree.
+
+    @abstractmethod
+    def traces(self) -> list[np.ndarray]:
+        """What the chains should agree on, each shaped (chains, draws)."""
 
     @abstractmethod
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -70,16 +70,9 @@ class Posterior(ABC):
     def evidence(self, plan: Plan) -> Evidence:
         """Estimate the model's evidence."""
 
-    def r_hat(self) -> float:
-        """The largest split R-hat of the log likelihood and the parameters."""
-        traces = dict(self.parameters)
-        if "blocks" in traces:  # Tiny blocks come and go rarely and change nothing, so ±1 is close enough.
-            traces["blocks"] = traces["blocks"] + np.resize([-1, 1], traces["blocks"].shape[1])
-        return float(np.nanmax([1.0, *map(r_hat, (self.log_likelihood, *traces.values()))]))
-
-    def needs_longer(self, plan: Plan) -> bool:
-        """Whether to take the draws as more warm-up, and run `LONGER` times as long."""
-        return plan.patient and self.network.size <= _PATIENT_UP_TO and self.r_hat() > 1.15
+    def continued(self, sweeps: int, seed: Seed) -> Self:
+        """The draws of `sweeps` more sweeps, with all so far as warm-up. Exact draws have no need of it."""
+        return self
 
     def layout(self) -> Layout:
         return Layout()

@@ -1,25 +1,23 @@
 """What `fit` returns."""
 
-import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import networkx as nx
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from lazygraph.inference.evidence import Evidence
+from lazygraph.networks.agreement import Agreement, agreement_of, settled
 from lazygraph.networks.checks import Check, predictive_checks
-from lazygraph.networks.posterior import Layout, Plan, Posterior
+from lazygraph.networks.posterior import Layout
 from lazygraph.networks.prediction import Predictor
+from lazygraph.networks.racing import Entrant, Level
 from lazygraph.networks.simple import SimpleGraph
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.seeds import Seed, generator
 from lazygraph.support.wording import counted
-
-_EVIDENCE, _CHECKS, _AGREEMENT, _REFINED = range(4)  # The parts of a fit's plan.
 
 
 @dataclass(frozen=True)
@@ -34,38 +32,6 @@ class Estimate:
         return f"{self.mean:.3g} ({self.lower:.3g} to {self.upper:.3g})"
 
 
-@dataclass(frozen=True)
-class Agreement:
-    """Whether chains from different starts found the same posterior.
-
-    `rhat` is the largest split R-hat of the parameters and the log likelihood. `correlation` is the lowest
-    between one chain's edge probabilities and the others' mean. `restarted` chains ended their warm-up in a
-    mode of negligible mass, and went on from the best chain's state.
-    """
-
-    rhat: float
-    correlation: float
-    restarted: int = 0
-
-    @property
-    def agreed(self) -> bool:
-        return self.rhat < 1.2 and self.correlation > 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class Variant:
-    """The posterior for one of a family's choices, with its evidence if that has been needed."""
-
-    choice: dict[str, Any]
-    posterior: Posterior
-    evidence: Evidence | None = None
-    rough: bool = False
-
-    def hope(self, errors: float) -> float:
-        """The log evidence plus so many standard errors."""
-        return self.evidence.log_evidence + errors * self.evidence.stderr if self.evidence else math.inf
-
-
 class Fit(Predictor):
     """A family's posterior for one network. Arrays follow the order of `graph.nodes`.
 
@@ -73,25 +39,19 @@ class Fit(Predictor):
     positions and checks are those given it. Edge probabilities and evidence average over all of them.
     """
 
-    def __init__(
-        self, family: str, simple: SimpleGraph, variants: list[Variant], choices: int, plan: Plan
-    ) -> None:
-        self.family, self.simple, self._variants, self._choices, self._plan = (
-            family,
-            simple,
-            variants,
-            choices,
-            plan,
-        )
-        self._shares = softmax(
-            [variant.evidence.log_evidence if variant.evidence else 0.0 for variant in variants]
-        )
+    def __init__(self, simple: SimpleGraph, entrant: Entrant, *, settle: bool, weigh: bool) -> None:
+        """With `settle`, chains that disagree go on. With `weigh`, the evidence gets the full effort."""
+        self.family, self.simple, self.network = entrant.family.name, simple, entrant.network
+        self._entrant, self._variants, self._weigh = entrant, entrant.variants, weigh
+        self._shares = softmax([variant.value for variant in self._variants])
         self._likeliest = int(self._shares.argmax())
-        likeliest = variants[self._likeliest]
+        likeliest = self._variants[self._likeliest]
         self.choice, self._posterior = likeliest.choice, likeliest.posterior
-        self.network = self._posterior.network
-        # Not cached properties, whose one lock in Python 3.11 would make `compare`'s threads take turns.
-        self._evidence = [variant.evidence for variant in variants]
+        if settle:
+            with serial_blas():
+                self._posterior = settled(self._posterior, entrant.plan.named("settling"))
+            self._variants[self._likeliest] = replace(likeliest, posterior=self._posterior)
+        # Not a cached property, whose one lock in Python 3.11 would make `compare`'s threads take turns.
         self._checks: tuple[Check, ...] = ()
 
     @cached_property
@@ -140,39 +100,27 @@ class Fit(Predictor):
     @property
     def evidence(self) -> Evidence:
         """The log probability of the network under this family, with its Monte Carlo error."""
-        if self._evidence[self._likeliest] is None:
-            self._estimate(self._plan.part(_EVIDENCE))
-        parts = [part for part in self._evidence if part]
-        total = logsumexp([part.log_evidence for part in parts]) - math.log(self._choices)
-        return Evidence(float(total), float(np.linalg.norm(self._shares * [part.stderr for part in parts])))
+        if self._weigh and self._variants[self._likeliest].level < Level.WEIGHED:
+            self._raise_to(Level.WEIGHED)
+        return self._entrant.evidence
 
     def refine(self) -> None:
         """Estimate the evidence again, with four times the effort."""
-        self._estimate(self._plan.part(_REFINED, 4))
+        self._raise_to(Level.REFINED)
 
-    def _estimate(self, plan: Plan) -> None:
-        with serial_blas():
-            self._evidence[self._likeliest] = self._posterior.evidence(plan)
+    def _raise_to(self, level: Level) -> None:
+        self._variants[self._likeliest] = self._entrant.raised(self._likeliest, level)
 
     @property
     def checks(self) -> tuple[Check, ...]:
         """The network's degrees, triangles and path lengths, beside those of simulated networks."""
-        self._checks = self._checks or predictive_checks(self._posterior, self._plan.part(_CHECKS))
+        self._checks = self._checks or predictive_checks(self._posterior, self._entrant.plan.named("checks"))
         return self._checks
 
     @cached_property
     def agreement(self) -> Agreement:
         """How well the chains agree."""
-        posterior, n = self._posterior, self.network.size
-        rng = generator(self._plan.part(_AGREEMENT).seed)
-        i, j = np.vstack([rng.permutation(self.network.edges)[:2_000], rng.integers(n, size=(2_000, 2))]).T
-        chains, correlation = posterior.probability(i[i != j], j[i != j]), 1.0
-        for k, own in enumerate(chains if len(chains) > 1 and chains.size else []):
-            others = np.delete(chains, k, axis=0).mean(axis=0)
-            # The floor keeps chains that all find nothing from being judged by the noise in that nothing.
-            spread = own.var() + others.var() + (0.2 * others.mean()) ** 2 + 1e-30
-            correlation = min(correlation, float(1 - (own - others).var() / spread))
-        return Agreement(posterior.r_hat(), correlation, posterior.restarted)
+        return agreement_of(self._posterior)
 
     def simulate(self, seed: Seed = None) -> nx.Graph:
         """A new networkx graph on the same nodes, from one posterior draw."""

@@ -5,7 +5,7 @@ import numbers
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 import networkx as nx
@@ -127,9 +127,8 @@ def simplify(
     isolated = count - int(np.count_nonzero(np.bincount(edges.ravel())))
     notes = (*listing.notes, *weight_notes, *_describe(treatment, listing.directed, direction, isolated))
     edge_data = {name: values[chosen] for name, values in listing.edge_data.items()}
-    if (
-        weight is not None and str(weight).casefold() != "weight"
-    ):  # Or a later fit would weigh by it after all.
+    if weight is not None and str(weight).casefold() != "weight":
+        # Or a later fit would weigh by it after all.
         edge_data = {"unused_weight" if str(k).casefold() == "weight" else k: x for k, x in edge_data.items()}
     return SimpleGraph(tuple(listing.nodes), edges, treatment, notes, listing.node_data, edge_data)
 
@@ -142,10 +141,10 @@ def as_listing(graph: Any) -> Listing:
         return Listing(graph.nodes, graph.edges, False, graph.node_data, graph.edge_data)
     if isinstance(graph, nx.Graph):
         index = {node: k for k, node in enumerate(graph)}
-        entries = list(graph.edges(data=True))
-        pairs = np.array([(index[u], index[v]) for u, v, _ in entries], np.int64).reshape(-1, 2)
+        ends = map(index.__getitem__, chain.from_iterable(graph.edges()))
+        pairs = np.fromiter(ends, np.int64).reshape(-1, 2)
         node_data = [data for _, data in graph.nodes(data=True)]
-        edge_data = as_columns([data for _, _, data in entries])
+        edge_data = as_columns([data for _, _, data in graph.edges(data=True)])
         return Listing(list(index), pairs, graph.is_directed(), node_data, edge_data)
     if hasattr(graph, "model") and hasattr(graph, "selected"):
         return _reconstructed(graph)

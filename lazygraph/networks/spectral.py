@@ -97,8 +97,12 @@ def geodesic_axes(network: Network, rng: np.random.Generator) -> np.ndarray:
     """
     matrix, degrees = network.adjacency, network.degrees
     i, j = network.edges.T
-    dense = matrix.astype(np.float32).toarray()
-    overlap = ((dense @ dense)[i, j] + 0.5) / np.sqrt(degrees[i] * degrees[j])
+    bits = np.packbits(matrix.astype(bool).toarray(), axis=1)
+    parts = np.array_split(network.edges, 1 + len(i) // 10_000)
+    shared = np.concatenate(
+        [np.bitwise_count(bits[a] & bits[b]).sum(axis=1) for a, b in map(np.transpose, parts)]
+    )
+    overlap = (shared + 0.5) / np.sqrt(degrees[i] * degrees[j])
     lengths = sparse.csr_array((1 / overlap, network.edges.T.astype(np.int32)), shape=matrix.shape)
     distance = dijkstra(lengths, directed=False, indices=rng.permutation(network.size)[:100])
     far = np.quantile(distance[np.isfinite(distance)], 0.98) + 1e-9

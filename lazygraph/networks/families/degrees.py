@@ -65,9 +65,4 @@ class Degrees(Family):
             return super().infer(network, choice, plan)
         # One block, always corrected, whose rate is its mean because its shape is huge.
         prior = [[_SPREAD.mean, _SPREAD.sd, 1.0, 0.0], [_RATE.mean, _RATE.sd, 16.0, 0.0], [0.0] * 4]
-        posterior = sample_blocks(BlockModel(network, np.ones(1), np.array(prior)), plan)
-        posterior.parameters = {
-            "rate": posterior.parameters["inside"],
-            "spread": posterior.parameters["spread"],
-        }
-        return posterior
+        return sample_blocks(BlockModel(network, np.ones(1), np.array(prior)), plan)

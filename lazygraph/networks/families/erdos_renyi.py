@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import betaln, xlog1py, xlogy
+from scipy.special import betaln
 
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.family import Family
@@ -42,10 +42,12 @@ class _BetaPosterior(Posterior):
         self.a, self.b = _PRIOR.a + edges, _PRIOR.b + gaps
         density = generator(plan.seed).beta(self.a, self.b, (plan.chains, 1000))
         self.parameters = {"density": density}
-        self.log_likelihood = xlogy(edges, density) + xlog1py(gaps, -density)
+
+    def traces(self) -> list[np.ndarray]:
+        return list(self.parameters.values())
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return np.full((len(self.log_likelihood), len(sources)), self.a / (self.a + self.b))
+        return np.full((len(self.parameters["density"]), len(sources)), self.a / (self.a + self.b))
 
     def simulate(self, rng: np.random.Generator) -> Network:
         pairs = self.network.pairs

@@ -18,8 +18,7 @@ def _direction(dimension: int) -> Prob[tuple[float, ...]]:
 
 
 def _squared_chord(v: Sequence[float], w: Sequence[float]) -> float:
-    # The 1e-12 keeps rounding from making it negative.
-    return sum((-2 * x * y for x, y in zip(v, w, strict=True)), 2 + 1e-12)
+    return sum(((x - y) ** 2 for x, y in zip(v, w, strict=True)), 1e-12)  # Never 0, which has no logarithm.
 
 
 class Sphere(Family):

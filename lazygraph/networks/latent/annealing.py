@@ -44,23 +44,29 @@ class Reference:
         return float((z @ z - sites @ sites) / 2 + np.linalg.slogdet(self.root)[1])
 
 
-def schedule(chain: Chain, sweeps: int) -> np.ndarray:
+def depth(chain: Chain) -> float:
+    """How much higher the log likelihood is at the positions that `chain` holds than at random ones."""
+    positions = chain.x[chain.formula.sites]
+    cold, posterior = chain.temper(np.ones(2)).mean(), chain.snapshot()
+    positions[:] = chain.rng.standard_normal(positions.shape)
+    hot = chain.temper(np.zeros(8)).mean()
+    chain.restore(posterior)
+    return max(cold - hot, 1e-3)
+
+
+def schedule(chain: Chain, depth: float, sweeps: int) -> np.ndarray:
     """Powers from 0 to 1 that remove equal amounts of entropy, as measured in a quick melt.
 
     This lingers where the positions take on their order, which is where nearly all the error arises.
     """
-    positions = chain.x[chain.formula.sites]
-    cold, posterior = chain.temper(np.ones(2)).mean(), chain.snapshot()
-    positions[:] = chain.rng.standard_normal(positions.shape)
     # For a normal posterior in d dimensions the mean log likelihood is const − d / 2(β + offset).
-    offset = np.clip(chain.size / max(cold - chain.temper(np.zeros(8)).mean(), 1e-3), 1e-4, 0.3)
+    offset = np.clip(chain.size / depth, 1e-4, 0.3)
 
     def power(place: np.ndarray) -> np.ndarray:
         return np.clip(offset * ((1 + 1 / offset) ** place - 1), 0, 1)
 
     each = max(sweeps // 4 // _BINS, 2)
     betas = power(np.linspace(0, 1, _BINS * each))
-    chain.restore(posterior)
     levels = chain.temper(betas[::-1])[::-1].reshape(_BINS, each).mean(axis=1)
     entropy = np.maximum(np.gradient(levels), 0) * betas.reshape(_BINS, each).mean(axis=1) + 1e-9
     entropy = np.convolve(np.pad(entropy, 1, "edge"), [1, 2, 1], "valid")

@@ -6,36 +6,50 @@ from typing import NamedTuple
 import numpy as np
 
 from lazygraph.networks.arithmetic import entry, inner, normal, quick_log, single_log, uniform
-from lazygraph.networks.latent.rows import LANES, Tape, run
+from lazygraph.networks.latent.rows import PAIR, PARAMETERS, VERTEX, Tape, padded, run
 
 NO_EDGE, EDGE, NO_PAIR = range(3)
-LEAST = 1e-15  # No outcome is less likely than this, so that a chain can climb out of an impossible start.
+# No outcome is less likely than this, so that a chain can climb out of an impossible start.
+LEAST = np.float32(1e-15)
+_ONE = np.float32(1)
 
 
 class State(NamedTuple):
-    """A chain's arrays. Proposals are worked out in the spares."""
+    """A chain's arrays, none of which has an entry for each pair. Proposals are worked out in the spares."""
 
-    outcome: np.ndarray  # NO_EDGE, EDGE or NO_PAIR.
+    starts: np.ndarray  # Vertex i's `neighbours` run from starts[i] to starts[i + 1].
+    neighbours: np.ndarray
     x: np.ndarray  # The tape's registers.
     spare: np.ndarray
-    terms: np.ndarray  # Each pair's log likelihood.
-    spare_terms: np.ndarray
+    sums: np.ndarray  # The log likelihood of each vertex's pairs, and below that the spare's.
     steps: np.ndarray  # For each group of sites and each vertex.
     stride: np.ndarray  # One number, which scales the joint move.
     scalars: np.ndarray  # The registers of the sites that are alone in their group.
-    jump: np.ndarray  # Scratch for the joint move.
+    outcome: np.ndarray  # Scratch for one row: NO_EDGE, EDGE or NO_PAIR...
+    terms: np.ndarray  # ...its pairs' log likelihoods, before and after a move...
+    jump: np.ndarray  # ...and the joint move.
     rng: np.ndarray
 
 
 @inner(forceinline=True)
-def _score_row(tape: Tape, s: State, x: np.ndarray, i: int, width: int) -> None:
-    """Put in `spare_terms[i]` the log likelihood of each pair of the spare vertex i and a vertex of `x`."""
-    run(tape, np.int64(2), x, s.spare, i, width)
-    p, outcome, out = x[tape.result], s.outcome[i], s.spare_terms[i]
-    for j in range(width):
-        chance = p[j] if outcome[j] == EDGE else 1 - p[j]
-        chance = 1.0 if outcome[j] == NO_PAIR or chance > 1 else chance
-        out[j] = single_log(np.float32(chance if chance > LEAST else LEAST))
+def _mark(s: State, i: int, edge: int, loop: int) -> None:
+    for k in range(s.starts[i], s.starts[i + 1]):
+        s.outcome[s.neighbours[k]] = edge
+    s.outcome[i] = loop
+
+
+@inner(forceinline=True)
+def _score_row(p: np.ndarray, outcome: np.ndarray, size: int, terms: np.ndarray) -> np.float32:
+    """Put in `terms` the log likelihood of each of the first `size` outcomes, and return their sum."""
+    total = np.float32(0)
+    for j in range(padded(size)):
+        chance = np.float32(p[j] if outcome[j] == EDGE else _ONE - p[j])
+        chance = (
+            _ONE if (outcome[j] == NO_PAIR) | (np.int32(j) >= np.int32(size)) | (chance > _ONE) else chance
+        )
+        term = terms[j] = single_log(chance if chance > LEAST else LEAST)
+        total += term
+    return total
 
 
 @inner(forceinline=True)
@@ -45,16 +59,10 @@ def _copy(source: np.ndarray, target: np.ndarray, height: int) -> None:
             target[k, j] = source[k, j]
 
 
-@inner(forceinline=True)
-def _prepare_spare(tape: Tape, s: State) -> None:
-    for stage in range(2):
-        run(tape, stage, s.spare, s.spare, np.int64(0), s.spare.shape[1] if stage else 1)
-
-
 @inner
 def _move_vertices(tape: Tape, s: State, group: int, beta: float, adapt: float) -> float:
     """Offer each vertex new values for one group of its sites. Return the change in log likelihood."""
-    n, width, first = len(s.terms), s.x.shape[1], tape.parameters
+    n, first, sums = len(s.starts) - 1, tape.parameters, s.sums[0]
     _copy(s.x, s.spare, first + len(tape.groups))
     widen = 1 / math.sqrt(beta + 1e-9)
     for i in range(n):
@@ -64,20 +72,23 @@ def _move_vertices(tape: Tape, s: State, group: int, beta: float, adapt: float) 
         for k in range(len(tape.groups)):
             if tape.groups[k] == group:
                 s.spare[first + k, i] = kept * s.x[first + k, i] + step * normal(s.rng)
-    _prepare_spare(tape, s)
-    total = 0.0
+    run(tape, VERTEX, s.spare, s.spare, np.int64(0), n)
+    total, p, old, new = 0.0, s.x[tape.result], s.terms[0], s.terms[1]
     for i in range(n):
-        _score_row(tape, s, s.x, i, width)
-        new, old, change = s.spare_terms[i], s.terms[i], 0.0
-        for j in range(width):
-            change += np.float64(new[j]) - np.float64(old[j])
-        accepted = quick_log(uniform(s.rng)) < beta * change
-        if accepted:
-            total += change
+        _mark(s, i, EDGE, NO_PAIR)
+        threshold = quick_log(uniform(s.rng))
+        run(tape, PAIR, s.x, s.spare, i, n)
+        proposed = _score_row(p, s.outcome, n, new)
+        accepted = threshold < beta * (proposed - sums[i])
+        if accepted:  # Working the old row out again is quicker than keeping a matrix of them up to date.
+            run(tape, PAIR, s.x, s.x, i, n)
+            total += np.float64(proposed) - _score_row(p, s.outcome, n, old)
+            for j in range(padded(n)):
+                sums[j] += new[j] - old[j]
+            sums[i] = proposed
             for k in range(first, tape.carried):
                 s.x[k, i] = s.spare[k, i]
-            for j in range(n):
-                old[j] = s.terms[j, i] = new[j]
+        _mark(s, i, NO_EDGE, NO_EDGE)
         s.steps[group, i] = min(1.0, s.steps[group, i] * (1 + adapt * (accepted - 0.33)))
     return total
 
@@ -104,7 +115,7 @@ def displace(parameters: int, scalars: np.ndarray, size: int, jump: np.ndarray, 
                 z = offset + stretch * row[i]
                 root = math.sqrt(1 + z * z)
                 moved = cosh * z + sinh * root  # sinh(asinh z + skew / 2)
-                total += (row[i] * row[i] - moved * moved) / 2 + quick_log(cosh + sinh * z / root)
+                total += (np.float64(row[i]) * row[i] - moved * moved) / 2 + quick_log(cosh + sinh * z / root)
                 row[i] = moved
                 mean += moved / size
             stretch = math.exp(jump[first + 1])
@@ -116,21 +127,25 @@ def displace(parameters: int, scalars: np.ndarray, size: int, jump: np.ndarray, 
 @inner
 def _score_spare(tape: Tape, s: State) -> float:
     """The log likelihood of the spare sites."""
-    _prepare_spare(tape, s)
-    total = 0.0
-    for i in range(1, len(s.terms)):
-        _score_row(tape, s, s.spare, i, (i + LANES - 1) // LANES * LANES)
-        for j in range(i):
-            total += s.spare_terms[i, j]
+    n, sums, terms, total = len(s.starts) - 1, s.sums[1], s.terms[0], 0.0
+    for stage in range(PAIR):
+        run(tape, stage, s.spare, s.spare, np.int64(0), n)
+    for i in range(n):
+        _mark(s, i, EDGE, NO_PAIR)
+        run(tape, PAIR, s.spare, s.spare, i, i)
+        sums[i] = _score_row(s.spare[tape.result], s.outcome, i, terms)
+        total += sums[i]
+        for j in range(padded(i)):
+            sums[j] += terms[j]
+        _mark(s, i, NO_EDGE, NO_EDGE)
     return total
 
 
 @inner
 def _adopt_spare(s: State) -> None:
     _copy(s.spare, s.x, len(s.x))
-    for i in range(len(s.terms)):
-        for j in range(i):
-            s.terms[i, j] = s.terms[j, i] = s.spare_terms[i, j]
+    for i in range(s.sums.shape[1]):
+        s.sums[0, i] = s.sums[1, i]
 
 
 @entry
@@ -158,13 +173,16 @@ def advance(
                 for a in range(len(s.jump)):
                     s.jump[a] += shape[a, b] * noise
             _copy(s.x, s.spare, sites)
-            odds = displace(tape.parameters, s.scalars, len(s.terms), s.jump, s.spare)
+            odds = displace(tape.parameters, s.scalars, len(s.starts) - 1, s.jump, s.spare)
             proposed = _score_spare(tape, s)
             accepted = math.log(uniform(s.rng)) < odds + betas[sweep] * (proposed - current)
             if accepted:
                 current = proposed
                 _adopt_spare(s)
             s.stride[0] *= 1 + adapt * (accepted - 0.28)
+        if repeats:  # The vertices' moves read the parameters from the spare too.
+            _copy(s.x, s.spare, tape.parameters)
+            run(tape, PARAMETERS, s.spare, s.spare, np.int64(0), len(s.starts) - 1)
         trace[sweep, 0] = current
         for k in range(tape.parameters):
             trace[sweep, 1 + k] = s.x[k, 0]

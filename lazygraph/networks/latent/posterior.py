@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.alignment import consensus_positions
-from lazygraph.networks.latent.annealing import Reference, Trip, combine, round_trip, schedule
+from lazygraph.networks.latent.annealing import Reference, Trip, combine, depth, round_trip, schedule
+from lazygraph.networks.latent.assembly import Formula, blank_rows
 from lazygraph.networks.latent.chain import Chain, Snapshot
 from lazygraph.networks.latent.starts import Hints, warm_up
-from lazygraph.networks.latent.tracing import Formula, trace
+from lazygraph.networks.latent.tracing import trace
 from lazygraph.networks.network import Network
-from lazygraph.networks.posterior import LONGER, Layout, Plan, Posterior
+from lazygraph.networks.posterior import Layout, Plan, Posterior
 from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 # Sweeps for each chain at an effort of 1, on a network of up to _SMALL nodes.
 _WARM_UP, _SAMPLING, _ANNEALING = 200, 600, 2000
 _SMALL = 120
+_SHORTEST_RUN = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ def sample_latent(
 ) -> Posterior:
     """Sample a family's posterior with the general sampler."""
     formula = trace(family, choice)
-    hint_seed, warm_seed, first_seed, second_seed = spawn(plan.seed, 4)
+    hint_seed, warm_seed, seed = spawn(plan.seed, 3)
     hints = Hints.of(network, generator(hint_seed))
     warm_sweeps = _sweeps(_WARM_UP, network, plan, least=30)
 
@@ -50,33 +52,35 @@ def sample_latent(
         progress.advance()
         return result
 
-    def draw(job: tuple[Seed, Snapshot, int]) -> _Draws:
-        seed, start, sweeps = job
-        chain, thin, traces, sites = Chain(formula, network, seed), max(8, sweeps // 200), [], []
-        chain.restore(start)
-        chain.run(warm_sweeps // 2)
+    with Progress(plan.chains, "starting chains") as progress:
+        warmed = parallel_map(warm, spawn(warm_seed, plan.chains))
+    # A chain far below the best is in a mode of negligible mass, and would be given an equal share.
+    level, spread, best = max(warmed, key=lambda result: result[0])
+    stuck = [reached < level - 4 * max(spread, np.sqrt(network.size / 2)) for reached, _, _ in warmed]
+    starts = [best if behind else own for behind, (_, _, own) in zip(stuck, warmed, strict=True)]
+    # A tiny network's sweeps are cheap, and its parameters have a wide posterior to cross.
+    sweeps = _sweeps(_SAMPLING * np.clip(30 / network.size, 1, 8), network, plan, least=80)
+    chains = _sample(formula, network, starts, warm_sweeps // 2, sweeps, seed)
+    return LatentPosterior(formula, family.symmetry, network, chains, int(sum(stuck)))
+
+
+def _sample(
+    formula: Formula, network: Network, starts: list[Snapshot], dropped: int, sweeps: int, seed: Seed
+) -> list[_Draws]:
+    thin = max(8, sweeps // 200)
+
+    def draw(job: tuple[Snapshot, Seed]) -> _Draws:
+        chain, traces, sites = Chain(formula, network, job[1]), [], []
+        chain.restore(job[0])
+        chain.run(dropped)
         for _ in range(sweeps // thin):
             traces.append(chain.run(thin))
             sites.append(chain.x[: formula.sites.stop].astype(np.float32))
-        progress.advance()
+            progress.advance()
         return _Draws(np.concatenate(traces), np.array(sites), chain.snapshot())
 
-    def sampled(starts: list[Snapshot], sweeps: int, seed: Seed) -> LatentPosterior:
-        jobs = zip(spawn(seed, len(starts)), starts, repeat(sweeps))
-        return LatentPosterior(formula, family.symmetry, network, parallel_map(draw, jobs), int(sum(stuck)))
-
-    with Progress(2 * plan.chains, f"sampling {family.name}") as progress:
-        warmed = parallel_map(warm, spawn(warm_seed, plan.chains))
-        # A chain far below the best is in a mode of negligible mass, and would be given an equal share.
-        level, spread, best = max(warmed, key=lambda result: result[0])
-        stuck = [reached < level - 4 * max(spread, np.sqrt(network.size / 2)) for reached, _, _ in warmed]
-        starts = [best if behind else own for behind, (_, _, own) in zip(stuck, warmed, strict=True)]
-        # A tiny network's sweeps are cheap, and its parameters have a wide posterior to cross.
-        sweeps = _sweeps(_SAMPLING * np.clip(40 / network.size, 1, 8), network, plan, least=80)
-        posterior = sampled(starts, sweeps, first_seed)
-        if posterior.needs_longer(plan):
-            return sampled([chain.last for chain in posterior.chains], LONGER * sweeps, second_seed)
-    return posterior
+    with Progress(len(starts) * (sweeps // thin), "sampling positions") as progress:
+        return parallel_map(draw, zip(starts, spawn(seed, len(starts)), strict=True))
 
 
 def _sweeps(usual: float, network: Network, plan: Plan, least: int) -> int:
@@ -92,10 +96,20 @@ class LatentPosterior(Posterior):
     ) -> None:
         self.formula, self.symmetry, self.network = formula, symmetry, network
         self.chains, self.restarted = chains, restarted
-        self.log_likelihood = np.array([chain.trace[:, 0] for chain in chains])
-        shown = {name: row for name, row in formula.parameters.items() if not name.startswith("_")}
+        self.sweeps, self.patience = len(chains[0].trace), min(1.5e9 / (network.size + 300) ** 2, 12_000)
+
+    @cached_property
+    def parameters(self) -> dict[str, np.ndarray]:  # type: ignore[override]
+        shown = {name: row for name, row in self.formula.parameters.items() if not name.startswith("_")}
         values = self._registers(list(shown.values()), slice(1))
-        self.parameters = {name: values[:, :, k, 0] for k, name in enumerate(shown)}
+        return {name: values[:, :, k, 0] for k, name in enumerate(shown)}
+
+    def traces(self) -> list[np.ndarray]:
+        return [np.array([chain.trace[:, 0] for chain in self.chains]), *self.parameters.values()]
+
+    def continued(self, sweeps: int, seed: Seed) -> Self:
+        chains = _sample(self.formula, self.network, [chain.last for chain in self.chains], 0, sweeps, seed)
+        return type(self)(self.formula, self.symmetry, self.network, chains, self.restarted)
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         vertices, rows = np.unique(sources, return_inverse=True)
@@ -127,10 +141,13 @@ class LatentPosterior(Posterior):
             progress.advance()
             return trip
 
-        # On a tiny network the error comes from the draw of the parameters, so runs are many and short.
-        split = int(np.clip(64 / self.network.size, 1, 8))
-        pilot_seed, *seeds = spawn(plan.seed, 1 + max(plan.chains, 2) * split)
-        betas = schedule(resumed(0, pilot_seed), _sweeps(_ANNEALING // split, self.network, plan, least=60))
+        pilot, sweeps = resumed(0, plan.part(0).seed), _sweeps(_ANNEALING, self.network, plan, _SHORTEST_RUN)
+        # Where the positions hold little, the error comes from the draw of the parameters, so runs are many
+        # and short.
+        wanted = max(64 / self.network.size, 100 / (drop := depth(pilot)))
+        split = int(np.clip(wanted, 1, min(8, sweeps // _SHORTEST_RUN)))
+        seeds = spawn(plan.part(1).seed, max(plan.chains, 2) * split)
+        betas = schedule(pilot, drop, sweeps // split)
         sites = np.array([chain.trace[:, 1:] for chain in self.chains])
         with Progress(len(seeds), "evidence") as progress:
             return combine(parallel_map(travel, range(len(seeds))))
@@ -153,7 +170,7 @@ class LatentPosterior(Posterior):
     def _evaluate(self, sites: np.ndarray, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One draw's registers, and these vertices' rows of its edge probabilities."""
         checkpoint()
-        x = np.empty((self.formula.height, sites.shape[1]))
+        x = blank_rows(self.formula.height, self.network.size, self.formula.dtype)
         x[: len(sites)] = sites
         return x, self.formula.probabilities(x, vertices, self.network.size)
 
@@ -161,5 +178,5 @@ class LatentPosterior(Posterior):
         """These registers in every draw, shaped (chains, draws, rows, columns)."""
         none = np.arange(0)
         return np.array(
-            [[self._evaluate(sites, none)[0][rows, columns] for sites in c.sites] for c in self.chains]
+            [[self._evaluate(sites, none)[0][rows, columns] for sites in c.sites] for c in self.chains], float
         )

@@ -32,7 +32,7 @@ def warm_up(chain: Chain, hints: Hints, sweeps: int) -> tuple[float, float, Snap
     for layout in _layouts(chain, hints):
         chain.restore(fresh)
         _start_from(chain, layout, max(sweeps // 6, 8))
-        tried.append((_settle(chain, max(sweeps // 10, 6)).mean(), chain.snapshot()))
+        tried.append((_settle(chain, max(sweeps // 10, 6), climbs=1).mean(), chain.snapshot()))
     reached, best = max(tried, key=lambda attempt: attempt[0])
     chain.restore(best)
     # Reheating frees vertices that the start left on the wrong side of the space.
@@ -52,7 +52,7 @@ def _start_from(chain: Chain, layout: np.ndarray | None, sweeps: int) -> None:
             chain.parameters[:] = guess
             scores.append(chain.score())
         chain.parameters[:] = guesses[np.argmax(scores)]
-        chain.climb(5)
+        chain.climb(4)
     # Fitted to random positions, the parameters would switch the positions off. So there they stay as drawn.
     _anneal(chain, 0.05 if layout is None else 0.7, sweeps)
 
@@ -61,9 +61,9 @@ def _anneal(chain: Chain, lowest: float, sweeps: int) -> None:
     chain.temper(np.geomspace(lowest, 1, sweeps), adapt=0.2)
 
 
-def _settle(chain: Chain, sweeps: int) -> np.ndarray:
+def _settle(chain: Chain, sweeps: int, climbs: int = 3) -> np.ndarray:
     """Fit the parameters and tune the steps. Return the last sweeps' log likelihoods."""
-    chain.climb(3)
+    chain.climb(climbs)
     chain.run(sweeps // 2, adapt=0.25)
     if sweeps > 25:
         chain.measure()

@@ -96,7 +96,7 @@ class Chain:
             touched=np.zeros(room + 1, np.int64),
         )
         self.free = np.ones(n + len(ends), bool)
-        self._work = np.zeros((4, n + 2), np.int64)
+        self._work, self._swept = np.zeros((4, n + 2), np.int64), 0
         self.tune()
         for part in range(3):
             self.factor(part, self.sites[part : part + 1])
@@ -106,6 +106,11 @@ class Chain:
         # Where most edges leave their block, a neighbour's block is a poor guess.
         assortative = self.counts.links.trace() > 0.25 * self.links.number.sum()
         self._stray = 0.7 if not assortative else 0.4 if self.model.network.size <= 600 else 0.1
+        # Each kind of move gets a like share of the time. A split costs a block's nodes, and the rates
+        # between blocks cost the square of their number.
+        blocks, items = int(self.counts.used[0]), len(self.links.number)
+        self.attempts = max(4 if items < 2_000 else 2, blocks // 5) if len(self.model.block_odds) > 1 else 0
+        self._periods = np.array([1 if items < 200 else 3, 2, 2 * (1 + 3 * blocks**2 // max(items, 500))])
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.counts.label.copy(), self.links.number.astype(np.float32), self.sites.copy())
@@ -154,6 +159,8 @@ class Chain:
                 self._work,
                 self.rng,
                 self._stray,
+                self._periods,
+                self._swept + start,
                 attempts,
                 greedy,
                 self.free,
@@ -161,6 +168,7 @@ class Chain:
                 chance,
                 trace[start : start + length],
             )
+        self._swept += sweeps
         return trace
 
     def log_probability(self) -> float:

@@ -67,19 +67,34 @@ def shift(g: Links, c: Counts, i: int, s: int, sign: float) -> None:
     c.label[i] = s
 
 
+@inner(forceinline=True)
+def _log_gamma(x: float) -> float:
+    """log Γ(x), less a constant, to 1e-9 and without a branch: Stirling's series at x + 6."""
+    y, inverse = x + 6, 1 / (x + 6)
+    t, product = inverse * inverse, x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5)
+    series = (1 / 12 - t * (1 / 360 - t * (1 / 1260 - t * (1 / 1680)))) * inverse
+    return (y - 0.5) * quick_log(y) - y + series - quick_log(product)
+
+
+@inner
+def _log_rising(x: float, count: float) -> float:
+    """log Γ(x + count) − log Γ(x)."""
+    return _log_gamma(x + count) - _log_gamma(x)
+
+
 @inner
 def _popularity_term(shape: float, size: float, degree: float) -> float:
     if shape == 0.0 or degree == 0.0:
         return 0.0
-    return math.lgamma(shape * size) - math.lgamma(shape * size + degree) + degree * math.log(size)
+    return degree * quick_log(size) - _log_rising(shape * size, degree)
 
 
 @inner
 def _rate_term(shape: float, rate: float, links: float, exposure: float) -> float:
     """log ∫ ω^links exp(−ω exposure) Gamma(ω; shape, rate) dω."""
-    total = -shape * math.log1p(exposure / rate)
+    total = -shape * quick_log(1 + exposure / rate)
     if links:
-        total += math.lgamma(shape + links) - math.lgamma(shape) - links * math.log(rate + exposure)
+        total += _log_rising(shape, links) - links * quick_log(rate + exposure)
     return total
 
 
@@ -104,7 +119,7 @@ def gain(c: Counts, s: int, degree: float, loops: float) -> float:
         else:
             continue
         if new > 12:
-            total += math.lgamma(top + new) - math.lgamma(top) - new * quick_log(bottom)
+            total += _log_rising(top, new) - new * quick_log(bottom)
             continue
         inverse = 1 / bottom
         for link in range(int(new)):
@@ -175,17 +190,6 @@ def factor(g: Links, c: Counts, prior: np.ndarray, part: int, x: float, y: float
             total += _log_gamma(shape + g.degree[i])
         total -= len(g.degree) * _log_gamma(shape)
     return total
-
-
-@inner(forceinline=True)
-def _log_gamma(x: float) -> float:
-    """log Γ(x), less a constant, to 1e-9 and without a branch: Stirling's series at x + 6."""
-    y = x + 6
-    t = 1 / (y * y)
-    series = (1 / 12 - t * (1 / 360 - t * (1 / 1260 - t / 1680))) / y
-    return (
-        (y - 0.5) * quick_log(y) - y + series - quick_log(x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5))
-    )
 
 
 @entry

@@ -5,15 +5,11 @@ import math
 import numpy as np
 
 from lazygraph.networks.arithmetic import inner, uniform
-from lazygraph.networks.partitions.counts import (
-    Counts,
-    Links,
-    close_gap,
-    merge_gain,
-)
+from lazygraph.networks.partitions.counts import Counts, Links, close_gap, merge_gain
 from lazygraph.networks.partitions.moves import choose
 
 _SCANS = 3  # Restricted Gibbs scans that prepare a split.
+_LARGE = 30  # Nodes in two blocks.
 
 
 @inner
@@ -73,7 +69,8 @@ def merge_or_split(
 ) -> None:
     """Pick two nodes, and offer to merge their blocks or to split the one that they share.
 
-    `greedy` is for warm-up only: it merges two blocks whenever the likelihood hardly tells them apart.
+    `greedy` is for warm-up only: it merges two large blocks whenever the likelihood hardly tells them apart.
+    Small ones that look alike are often both real, and merge readily enough if they are not.
     """
     n = len(c.label)
     i = j = int(uniform(rng) * n)
@@ -97,7 +94,7 @@ def merge_or_split(
         log_chance = _split(g, c, work, i, j, s, not splitting, rng)
     odds = merge_gain(c, r, s)
     if greedy:
-        merged = odds > -math.log(union)
+        merged = odds > -math.log(union) and union > _LARGE
     else:
         odds += math.lgamma(union + 1) - math.lgamma(c.size[r] + 1) - math.lgamma(c.size[s] + 1)
         odds += log_v[blocks - 1] - log_v[blocks]

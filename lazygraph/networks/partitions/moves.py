@@ -116,9 +116,11 @@ def move_nodes(
 
 
 @inner
-def redraw_hyper(g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, rng: np.ndarray) -> None:
-    """Two Metropolis steps, of random sizes, on each hyperparameter. More edges allow smaller ones."""
-    for part in range(3):
+def redraw_hyper(
+    g: Links, c: Counts, prior: np.ndarray, sites: np.ndarray, parts: int, rng: np.ndarray
+) -> None:
+    """Two Metropolis steps on each site of the first `parts`, of random sizes that shrink with the edges."""
+    for part in range(parts):
         current = -math.inf
         for k in range(-1, 4):  # The first round only scores the present values.
             step = (4.0 * len(g.number)) ** (-uniform(rng) / 2) if k >= 0 else 0.0

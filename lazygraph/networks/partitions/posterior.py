@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from typing import Self
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from lazygraph.networks.partitions.counts import BETWEEN, INSIDE, POPULARITY
 from lazygraph.networks.partitions.dense import rescale_dense_blocks
 from lazygraph.networks.partitions.draw import Draw
 from lazygraph.networks.partitions.evidence import Release, combine, release
-from lazygraph.networks.posterior import LONGER, Layout, Plan, Posterior
-from lazygraph.networks.spectral import clusters, directions, spectrum
+from lazygraph.networks.partitions.starts import warm_up
+from lazygraph.networks.posterior import Layout, Plan, Posterior
+from lazygraph.networks.spectral import spectrum
 from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
@@ -36,63 +37,39 @@ class _Draws:
 
 def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
     """Sample a block model's posterior."""
-    network, most = model.network, len(model.log_v) - 2
-    spectral_seed, first_seed, second_seed = spawn(plan.seed, 3)
-    signal = spectrum(network, generator(spectral_seed)).signal if most > 1 else np.ones((network.size, 1))
+    network, items = model.network, len(model.fewest_links)
+    spectral_seed, warm_seed, seed = spawn(plan.seed, 3)
+    single = len(model.block_odds) == 1
+    signal = np.ones((network.size, 1)) if single else spectrum(network, generator(spectral_seed)).signal
+    sweeps = max(int(plan.effort * np.clip(8e5 / items, 100 if items < 200_000 else 60, 600)), 24)
 
-    def draw(job: tuple[Seed, Snapshot | None, int]) -> _Draws:
-        seed, start, sweeps = job
-        numpy_seed, kernel_seed = spawn(seed, 2)
-        rng, traces, draws = generator(numpy_seed), [], []
-        chain = (
-            Chain(model, start, kernel_seed) if start else _warmed(model, signal, sweeps, kernel_seed, rng)
-        )
-        rounds = sweeps // stride
+    def warm(seed: Seed) -> Snapshot:
+        start = warm_up(model, signal, min(sweeps, 100 + sweeps // 2), seed)
+        progress.advance()
+        return start
+
+    with Progress(plan.chains, "starting chains") as progress:
+        starts = parallel_map(warm, spawn(warm_seed, plan.chains))
+    return BlockPosterior(model, _sample(model, starts, sweeps, seed))
+
+
+def _sample(model: BlockModel, starts: Sequence[Snapshot], sweeps: int, seed: Seed) -> list[_Draws]:
+    stride = 3 if sweeps < 150 else 8 if sweeps < 1_500 else 12
+    rounds = sweeps // stride
+
+    def draw(job: tuple[Snapshot, Seed]) -> _Draws:
+        numpy_seed, kernel_seed = spawn(job[1], 2)
+        chain, rng, traces, draws = Chain(model, job[0], kernel_seed), generator(numpy_seed), [], []
         for k in range(rounds):
-            traces.append(chain.run(stride, attempts=attempts))
+            traces.append(chain.run(stride, attempts=chain.attempts))
             rescale_dense_blocks(chain, rng)
             if k % -(-rounds // _KEPT) == 0:
                 draws.append(chain.draw())
             progress.advance()
         return _Draws(np.concatenate(traces), draws, chain.snapshot())
 
-    def sampled(starts: Sequence[Snapshot | None], sweeps: int, seed: Seed) -> BlockPosterior:
-        return BlockPosterior(
-            model, parallel_map(draw, zip(spawn(seed, len(starts)), starts, repeat(sweeps)))
-        )
-
-    items = len(model.wiring[2])
-    sweeps = max(int(plan.effort * np.clip(8e5 / items, 100 if items < 200_000 else 60, 600)), 24)
-    attempts = 0 if most == 1 else 8 if network.size <= 300 else 2
-    stride = 3 if sweeps < 200 else 6
-    with Progress(plan.chains * (sweeps // stride), "sampling blocks") as progress:
-        posterior = sampled([None] * plan.chains, sweeps, first_seed)
-        if posterior.needs_longer(plan):
-            return sampled([chain.last for chain in posterior.chains], LONGER * sweeps, second_seed)
-    return posterior
-
-
-def _warmed(
-    model: BlockModel, signal: np.ndarray, sweeps: int, seed: Seed, rng: np.random.Generator
-) -> Chain:
-    """A chain started from spectral clusters, and rid of those that are copies of each other."""
-    n = model.network.size
-    label, count = np.zeros(n, int), signal.shape[1]
-    if count > 1:
-        label = clusters(directions(signal, rng), count, rng)
-    start = Snapshot(label, model.fewest_links, np.zeros((3, 2)))
-    chain = Chain(model, start, seed)
-    for part in range(3):  # The hyperparameters start at the best of a few guesses.
-        guesses = np.clip(rng.standard_normal((40 if part else 8, 2)) * 1.5, -4, 4)
-        chain.sites[part] = guesses[chain.factor(part, guesses).argmax()]
-        chain.factor(part, guesses[:0])
-    for share in (0, 1, 2, 4):
-        chain.run(2 + sweeps * share // 16, attempts=3)
-        chain.run(1, attempts=8 * int(chain.counts.used[0]), greedy=True)
-        rescale_dense_blocks(chain, rng)
-        chain.tune()
-    chain.run(sweeps // 4, attempts=3)
-    return chain
+    with Progress(len(starts) * rounds, "sampling blocks") as progress:
+        return parallel_map(draw, zip(starts, spawn(seed, len(starts)), strict=True))
 
 
 class BlockPosterior(Posterior):
@@ -103,6 +80,7 @@ class BlockPosterior(Posterior):
         trace = np.array([chain.trace for chain in chains])
         mean, sd, odds, scale = model.prior[POPULARITY]
         corrected = odds + scale * trace[:, :, 2] > 0
+        self.sweeps, self.patience = trace.shape[1], min(5e7 / len(model.fewest_links), 30_000)
         self.parameters = {
             "blocks": trace[:, :, 0],
             "degree_corrected": corrected.astype(float),
@@ -110,9 +88,23 @@ class BlockPosterior(Posterior):
             "inside": np.divide(*model.rate_prior(INSIDE, trace[:, :, 3:5])),
             "between": np.divide(*model.rate_prior(BETWEEN, trace[:, :, 5:7])),
         }
+        if len(model.block_odds) == 1:
+            self.parameters = {"rate": self.parameters["inside"], "spread": self.parameters["spread"]}
 
-    @cached_property
-    def log_likelihood(self) -> np.ndarray:  # type: ignore[override]
+    def traces(self) -> list[np.ndarray]:
+        # Tiny blocks come and go rarely and change nothing, so for their number ±1 is close enough.
+        blur = np.resize([-1, 1], self.sweeps)
+        return [
+            self._log_likelihood(),
+            *(x + blur * (name == "blocks") for name, x in self.parameters.items()),
+        ]
+
+    def continued(self, sweeps: int, seed: Seed) -> Self:
+        return type(self)(
+            self.model, _sample(self.model, [chain.last for chain in self.chains], sweeps, seed)
+        )
+
+    def _log_likelihood(self) -> np.ndarray:
         """Of a sample of the edges, which is enough to compare chains by."""
         i, j = self.network.edges[:: len(self.network.edges) // 5_000 + 1].T
         return np.array(
@@ -144,9 +136,9 @@ class BlockPosterior(Posterior):
         return Network.joining(self.network.size, *order[places])
 
     def evidence(self, plan: Plan) -> Evidence:
-        items = len(self.model.wiring[2])
-        tiny = items < 100
-        total = plan.effort * (15_000 if tiny else np.clip(3e6 / items, 240, 6_000))
+        items = len(self.model.fewest_links)
+        tiny = items < 50
+        total = plan.effort * 15_000 if tiny else max(plan.effort, 0.15) * np.clip(3e6 / items, 240, 6_000)
         stages = int(min(np.sqrt(total) * 1.5, items + self.network.size))
         sweeps = max(int(total / stages), 6)
 
@@ -160,7 +152,7 @@ class BlockPosterior(Posterior):
             progress.advance()
             return result
 
-        runs = max(plan.chains, 2) * (3 if tiny else 1)
+        runs = max(plan.chains, 3) * (3 if tiny and plan.effort > 0.2 else 1)
         with Progress(runs, "evidence") as progress:
             return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
 

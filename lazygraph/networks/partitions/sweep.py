@@ -5,13 +5,7 @@ import math
 import numpy as np
 
 from lazygraph.networks.arithmetic import entry, inner, uniform
-from lazygraph.networks.partitions.counts import (
-    Counts,
-    Links,
-    gain,
-    shift,
-    tally,
-)
+from lazygraph.networks.partitions.counts import Counts, Links, gain, shift, tally
 from lazygraph.networks.partitions.merging import merge_or_split
 from lazygraph.networks.partitions.moves import move_nodes, redraw_edge, redraw_hyper
 
@@ -65,6 +59,8 @@ def sweep(
     work: np.ndarray,
     rng: np.ndarray,
     stray: float,
+    periods: np.ndarray,
+    first: int,
     attempts: int,
     greedy: bool,
     free: np.ndarray,
@@ -74,20 +70,24 @@ def sweep(
 ) -> None:
     """One round of every move for each row of `trace`, which gets the number of blocks and `sites`.
 
+    The rounds are numbered from `first`. The links, the hyperparameters, and of those the pair for the rates
+    between blocks, move once in so many `periods`.
+
     `free`, `asked` and `chance` have an entry for each node, then for each edge and loop. The last two are
     empty except while estimating the evidence.
     """
     n = len(c.label)
-    few_edges = len(g.number) < 100  # Whichever costs more, links or hyperparameters, moves less often.
     for row in range(len(trace)):
+        turn = first + row
+        relink = turn % periods[0] == 0
         for k in range(n, len(free)):
             number = asked[k] if len(asked) else -1.0
-            if free[k] and (few_edges or row % 3 == 0 or number >= 0):
+            if free[k] and (relink or number >= 0):
                 wanted = redraw_edge(g, c, k - n, uniform(rng), number)
                 if wanted:
                     chance[k] += wanted
-        if row % 2 == 0 or not few_edges:
-            redraw_hyper(g, c, prior, sites, rng)
+        if turn % periods[1] == 0:
+            redraw_hyper(g, c, prior, sites, 2 + (turn % periods[2] == 0), rng)
         trace[row, 0] = c.used[0]
         for k in range(6):
             trace[row, 1 + k] = sites[k // 2, k % 2]

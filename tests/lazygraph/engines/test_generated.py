@@ -108,7 +108,7 @@ GENERAL = expressions(
 @given(GENERAL, st.integers(0, 1_000), st.sampled_from([None, None, 0.3]))
 def test_both_engines_walk_the_same_chain(expression, seed, p):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lazygraph.engines.machine.RISKED_SHARE", 100)  # Stay on the tape, whatever it costs.
+        patch.setattr("lazygraph.engines.budget.RISKED_SHARE", 100)  # Stay on the tape, whatever it costs.
         fast = lg.mh(general(expression), 200, seed, chains=1, warmup=300, p=p)
     with reference_only():
         plain = lg.mh(general(expression), 200, seed, chains=1, warmup=300, p=p)

@@ -45,7 +45,7 @@ def in_place(x, k, b, v):
 def both(program, draws=600):
     """The program's values on the tape, and on the reference engine."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lazygraph.engines.machine.RISKED_SHARE", 100)
+        patch.setattr("lazygraph.engines.budget.RISKED_SHARE", 100)
         fast = lg.importance(program, draws, seed=0)
     with reference_only():
         return fast, lg.importance(program, draws, seed=0)
@@ -55,7 +55,7 @@ UNARY = (
     "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arctanh"
 )
 UNARY += " square negative positive fabs sign floor ceil trunc rint isnan isinf isfinite"
-UNARY += " radians degrees logical_not"
+UNARY += " radians degrees logical_not reciprocal"
 BINARY = "add subtract multiply divide floor_divide remainder minimum maximum hypot logaddexp arctan2 greater"
 BINARY += " less_equal not_equal logical_and logical_or logical_xor"
 SPECIAL = "ndtr ndtri log_ndtr gammaln expit log_expit logit"

@@ -1,5 +1,6 @@
 """A user's family: its one formula serves simulation and inference alike."""
 
+import itertools
 import math
 
 import networkx as nx
@@ -9,7 +10,10 @@ from scipy import special, stats
 
 import lazygraph as lg
 from examples.own_family import SmallWorld
+from lazygraph.engines.operations import Op, apply
 from lazygraph.networks.families import FAMILIES
+from lazygraph.networks.latent.assembly import blank_rows
+from lazygraph.networks.latent.rows import Tape, probabilities
 from lazygraph.networks.latent.tracing import trace
 
 
@@ -39,6 +43,12 @@ FORMULAS = [
     lambda self, x, y: np.exp(-np.linalg.norm(np.array([x, x * x]) - np.array([y, y * y])) / self.a),
     lambda self, x, y: np.exp(-np.abs(np.array([x, 2 * x]) - [y, 2 * y])).mean(),
     lambda self, x, y: self.a,
+    lambda self, x, y: special.expit(special.gammaln(1 + x + y) - np.var([x, y]) + np.dot([x, y], [y, x])),
+    lambda self, x, y: [0.1, 0.3, 0.7][(x > 0.5) + int(y > 0.5)] * self.a,
+    lambda self, x, y: np.array([[0.9, 0.2], [0.2, self.a]])[int(2 * x), int(2 * y)],
+    lambda self, x, y: math.exp(-math.floor(3 * x) - math.floor(3 * y)),
+    lambda self, x, y: (x + y - 1) ** 0.5 if x + y > 1 else 0.1 / (1 + abs(x - y)) ** self.a,
+    lambda self, x, y: 0.5 if (k := int(2 * x) - int(2 * y)) == 0 else 0.1 / abs(k),
 ]
 
 
@@ -48,8 +58,49 @@ def test_the_tape_computes_what_python_does(formula):
     traced = trace(family, {})
     x = traced.registers(20, np.random.default_rng(0))
     p = traced.probabilities(x, np.arange(20), 20)
-    graph, places = family(a=stats.beta.ppf(special.ndtr(x[0, 0]), 2, 3)), special.ndtr(x[1, :20])
-    assert p == pytest.approx(np.array([[graph.probability(v, w) for w in places] for v in places]), abs=1e-9)
+    graph, places = (
+        family(a=stats.beta.ppf(special.ndtr(float(x[0, 0])), 2, 3)),
+        special.ndtr(x[1, :20].tolist()),
+    )
+    assert traced.dtype is np.float32
+    assert p == pytest.approx(np.array([[graph.probability(v, w) for w in places] for v in places]), abs=1e-5)
+
+
+def test_rows_compute_each_of_the_engines_operations_as_it_does():
+    values = [-2.5, -1, -1e-4, 0, 1e-6, 0.03, 0.5, 1, 2, 7, math.inf, math.nan]
+    a, b = np.float32(np.meshgrid(values, values)).reshape(2, -1)
+    for op in [op for op in Op if op > Op.pairs and "quantile" not in op.name and "bitwise" not in op.name]:
+        x = blank_rows(7, len(a), np.float32)
+        x[0], x[2], x[3], x[4], x[5] = 1, a, b, 0.25 * (op != Op.multiply), 2
+        code, stages = np.array([[op, 6, 2, 3, 4, 5, 0, 1]], np.uint32), np.array([0, 0, 1, 1])
+        probabilities(
+            Tape(code, np.zeros(1), stages, 0, np.arange(0), 0, 6), x, np.arange(0), x[:0, : len(a)].copy()
+        )
+        expected = np.array([apply(int(op), *column) for column in x[2:6, : len(a)].T.tolist()])
+        saturates = op in (Op.exp, Op.expm1, Op.power) and abs(expected) > 1e34
+        with np.errstate(over="ignore"):
+            assert np.where(saturates, expected, x[6, : len(a)]) == pytest.approx(
+                np.float32(expected), rel=2e-5, abs=1e-30, nan_ok=True
+            ), op.name
+
+
+def test_a_formula_that_single_precision_would_spoil_gets_double():
+    traced = trace(family_of(lambda self, x, y: (1e6 + x * y) - 1e6), {})
+    x = traced.registers(20, np.random.default_rng(0))
+    places = special.ndtr(x[0, :20])
+    assert traced.probabilities(x, np.arange(20), 20) == pytest.approx(np.outer(places, places), abs=1e-9)
+
+
+def test_a_prior_may_be_a_random_function_of_the_positions():
+    rates = lg.memoize(lambda r, s: lg.Uniform())
+    family = family_of(
+        lambda self, v, w: self.rates(min(v, w), max(v, w)),
+        lambda self: lg.Categorical([0.5, 0.5]),
+        rates=rates,
+    )
+    p = lg.fit(nx.complete_bipartite_graph(8, 8), family, seed=0, effort=0.2).edge_probability()
+    # Given the two sides, each rate has a beta posterior.
+    assert (p[0, 1], p[0, 8]) == pytest.approx((1 / 30, 65 / 66), abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["degrees", "blocks", "sphere", "hyperbolic", "graphon", "erdos-renyi"])
@@ -99,8 +150,10 @@ def test_positions_may_be_structured_and_depend_on_the_parameters():
         (lambda self, x, y: x + y, "must be from 0 to 1"),
         (lambda self, x, y: np.sqrt(x + y - 1) / 2, "but it gave nan"),
         (lambda self, x, y: math.exp(-x * y), "numpy's functions in place of math's"),
-        (lambda self, x, y: [0.1, 0.2][x], "np.where in place of indexing"),
-        (lambda self, x, y: special.j0(x * y), "j0 is not among the functions"),
+        (lambda self, x, y: special.j0(x * y), "needs a plain float"),
+        (lambda self, x, y: lg.sample(lg.Uniform()), "draw what is random in position"),
+        (lambda self, x, y: 0.9 if (x + y > 1) is True else 0.1, "differed from a plain call"),
+        (lambda self, x, y: 1 / next(k for k in itertools.count(1) if k * x * y > 1), "over 256 branches"),
         (lambda self, x, y: None, "expected a number"),
         (lambda self, x, y: x * y * np.random.default_rng().random(), "the same every time"),
     ],

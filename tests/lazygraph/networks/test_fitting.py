@@ -58,6 +58,13 @@ def test_the_gaps_in_two_cliques_are_the_likeliest_missing_links():
     assert {link[:2] for link in lg.fit(graph, "blocks", seed=0, effort=0.1).missing_links(4)} == gaps
 
 
+def test_the_chains_agree_on_a_network_whose_hubs_need_blocks_of_their_own():
+    # From a few large blocks, chains stay for thousands of sweeps where the mean rate between is under 0.045.
+    result = lg.fit(nx.les_miserables_graph(), "blocks", seed=0)
+    assert result.agreement.agreed
+    assert result.draws["between"].mean(axis=1).min() > 0.055
+
+
 def test_sphere_finds_the_dimension_the_angle_and_the_points():
     graph = simulated(70, lg.Sphere(3, 1.0))
     result, truth = lg.fit(graph, "sphere", seed=0, effort=0.3), np.array(graph.vertices)
