@@ -1,5 +1,6 @@
 """What the two network benchmarks share: their graphs, and the way to graph-tool."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import networkx as nx
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.harness import cached
+
 REAL = {
     "dolphins": "dolphins.mtx",
     "Les Misérables": "lesmis.dot",
@@ -19,6 +22,7 @@ REAL = {
 }
 POWER_GRID = "power_grid.gml"
 _PYTHON = os.environ.get("GRAPH_TOOL_PYTHON", "python3")
+_SCRIPT = Path(__file__).with_name("graph_tool_peer.py")
 
 
 @cache
@@ -37,9 +41,15 @@ def graph_tool(task: str, graph: nx.Graph, pairs: np.ndarray | tuple[()] = ()) -
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.npz"), Path(folder, "out.npz")
         np.savez(source, size=len(graph), edges=np.array(graph.edges), pairs=pairs)
-        script = Path(__file__).with_name("graph_tool_peer.py")
-        subprocess.run([_PYTHON, script, task, source, target], check=True, capture_output=True)
+        subprocess.run([_PYTHON, _SCRIPT, task, source, target], check=True, capture_output=True)
         return dict(np.load(target))
+
+
+def graph_tool_scores(graph: nx.Graph, pairs: np.ndarray) -> np.ndarray:
+    """graph-tool's scores for these very pairs of this very graph, from the cache if they are there."""
+    question = _SCRIPT.read_bytes() + np.array(graph.edges).tobytes() + pairs.tobytes()
+    key = f"graph-tool {len(graph)} {hashlib.sha256(question).hexdigest()}"
+    return cached(key, lambda: graph_tool("predict", graph, pairs)["scores"])
 
 
 def planted(
