@@ -1,6 +1,6 @@
 """The result of `gnisi.fit`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -85,10 +85,7 @@ class TableFit(Fit):
         Given a `test` table, read with `options`, use its rows instead.
         """
         if test is None:
-            # Not a cached_property: Python 3.11 would make every fit's check wait on one lock.
-            if "_check" not in vars(self):
-                vars(self)["_check"] = heldout.check(self.table, self.settings, self._serial)
-            return vars(self)["_check"]
+            return self._once("check", lambda: heldout.check(self.table, self.settings, self._serial))
         spins = code_like(self.table, test, Options.of(options))
         return heldout.check(self.table, self.settings, self._serial, spins)
 
@@ -145,8 +142,18 @@ class TableFit(Fit):
         said = self.settings.serial(self.table)
         return self.effective_rows < self.rows if said is None else said
 
+    def _once(self, name: str, job: Callable[[], Any], argument: object = None) -> Any:
+        """The job's latest result, if it was for this `argument`.
+
+        A cached_property would make every fit wait on one lock in Python 3.11.
+        """
+        kept = vars(self).get(f"_{name}")
+        if kept is None or kept[0] != argument:
+            kept = vars(self)[f"_{name}"] = argument, job()
+        return kept[1]
+
     def _pair_columns(self, level: float) -> dict[str, np.ndarray]:
-        lower, upper = self.interval(level)
+        lower, upper = self._once("interval", lambda: self.interval(level), level)
         return {
             "coupling": self.model.couplings,
             "lower": lower,

@@ -93,7 +93,7 @@ class Report(ABC, Generic[Result]):
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    write_csv(path, list(frame.columns), zip(*(frame[name].tolist() for name in frame), strict=True))
+    write_csv(path, {name: frame[name].tolist() for name in frame})
 
 
 def write_figures(

@@ -167,7 +167,7 @@ def _decimal_mark(body: Rows) -> str:
     """A comma, where most fractions have one and it cannot be the one that groups thousands, as in 1,234."""
     if body.joiner == ",":
         return "."
-    sample = body.take(slice(None, None, len(body) // 200 + 1)).records()
+    sample = body.sample(200).records()
     text = body.joiner.join(record[:1000].decode(errors="ignore") for record in sample)
     cells = set(map(str.strip, text.split(body.joiner)))
     fractions = {cell: found["mark"] for cell in cells if (found := _DECIMAL.fullmatch(cell))}

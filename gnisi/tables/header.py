@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from gnisi.tables.codings import BINARY_WORDS
 from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
@@ -115,6 +116,7 @@ def _numbers(cells: Sequence[str]) -> list[float]:
     return [number for cell in cells if (number := as_number(cell.replace(",", "."))) is not None]
 
 
+@lru_cache(maxsize=256)
 def _is_text(cell: str) -> bool:
     if cell.replace(".", "", 1).isdecimal():
         return False

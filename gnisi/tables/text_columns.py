@@ -38,8 +38,7 @@ def _strings(rows: Rows, at: np.ndarray) -> Iterator[Any]:
 
 def _answers(rows: Rows, at: np.ndarray) -> dict[int, Spelt]:
     """The columns whose every cell is one of the few short spellings that a sample of the rows shows."""
-    sample = rows.take(slice(None, None, len(rows) // _SAMPLED_ROWS + 1))
-    sampled = np.sort(np.vstack([_keys(*cells) for cells in sample.spans(at)]), axis=0)
+    sampled = np.sort(np.vstack([_keys(*cells) for cells in rows.sample(_SAMPLED_ROWS).spans(at)]), axis=0)
     few = (np.count_nonzero(np.diff(sampled, axis=0), axis=0) < _MOST_ANSWERS) & (sampled[-1] <= _MASKS[7])
     known = np.unique(sampled[:, few])
     if not 0 < len(known) <= _MOST_SPELLINGS:
@@ -64,7 +63,7 @@ def _answers(rows: Rows, at: np.ndarray) -> dict[int, Spelt]:
 def _keys(text: bytes, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Each cell's first eight bytes as a number. Text has no NUL, so a shorter cell's number is its own."""
     words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    return words[starts] & _MASKS.take(stops - starts, mode="clip")
+    return words.take(starts) & _MASKS.take(stops - starts, mode="clip")
 
 
 def _slots(keys: np.ndarray) -> np.ndarray:

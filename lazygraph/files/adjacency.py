@@ -135,9 +135,8 @@ def _margins(rows: Rows, header: bool | None) -> tuple[int, int]:
         hollow = (
             width == 3 and numbered and all(number("".join(rows[k + 1][k : k + 1])) == 0 for k in range(3))
         )
-        extra = (
-            len(side) == width == len(set(top)) > WIDEST_LIST
-        )  # One row more than a square, of distinct cells.
+        # One row more than a square, of distinct cells.
+        extra = len(side) == width == len(set(top)) > WIDEST_LIST
         header = bool(side) and (_wordy(top[1:] or top) or (numbered and width > 3) or hollow or extra)
     return int(header), int(width > 1 and _wordy(_side(rows, header)))
 

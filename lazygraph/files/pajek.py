@@ -92,9 +92,8 @@ class _Reader:
 
     def links(self, cells: list[str]) -> Iterator[Entry]:
         directed = self.section.startswith("*arcs")
-        if (
-            self.section == "*matrix"
-        ):  # In a two-mode network, rows are the first mode and columns the second.
+        if self.section == "*matrix":
+            # In a two-mode network, rows are the first mode and columns the second.
             if len(cells) != self.count - self.first_mode or self.row >= (self.first_mode or self.count):
                 raise ValueError(
                     f"a row of {len(cells)} cells does not fit the matrix of {self.count} vertices"

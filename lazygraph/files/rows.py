@@ -92,6 +92,11 @@ class Rows:
     def part(self, start: int, stop: int | None = None) -> Self:
         return self.take(slice(start, stop))
 
+    def sample(self, count: int) -> Self:
+        """At most `count` rows, spread evenly, in a short text of their own."""
+        records = self.take(slice(None, None, len(self) // count + 1)).records()
+        return self.of_text(b"\n".join(records), self.joiner, "")
+
     def spans(self, at: np.ndarray, size: int = _BLOCK) -> Iterator[tuple[bytes, np.ndarray, np.ndarray]]:
         """Where the cells at the rising positions `at` lie. Those that a short row lacks are empty.
 

@@ -115,9 +115,9 @@ def _verdict(fit: Fit, described: Mapping[str, Any]) -> str:
 def _plain(value: Any) -> Any:
     """`value` in JSON's types. Arrays keep six significant figures, and what is not finite is null."""
     if isinstance(value, np.ndarray):
-        return (
-            [_plain(float(f"{x:.6g}")) for x in value.tolist()] if value.dtype.kind == "f" else value.tolist()
-        )
+        if value.dtype.kind != "f":
+            return value.tolist()
+        return [float(f"{x:.6g}") if math.isfinite(x) else None for x in value.tolist()]
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

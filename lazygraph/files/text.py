@@ -5,9 +5,10 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
@@ -88,15 +89,18 @@ def read_text(path: PathLike, encoding: str | None = None, limit: int = MOST_BYT
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+def write_csv(path: PathLike, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Write named columns, each all text or all numbers, as UTF-8 CSV.
 
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
     Write into `output_folder` or `output_file`, so that the file appears whole or not at all.
     """
     with open(path, "w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        for row in chain([header], rows):
-            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+        writer.writerow(map(as_text, columns))
+        guard = cache(as_text)  # A table of pairs repeats each name many times.
+        cells = (map(guard, x) if x and isinstance(x[0], str) else x for x in columns.values())
+        writer.writerows(zip(*cells, strict=True))
 
 
 def as_text(cell: str) -> str:

@@ -121,6 +121,10 @@ def test_decimal_commas_between_spaces_do_not_either():
 
 
 def test_written_names_are_not_formulas(tmp_path):
-    write_csv(tmp_path / "t.csv", ["=a", "b"], [["=1+1", -0.5], ["@x", 'a"b'], ["-1", " +cmd"]])
+    write_csv(tmp_path / "t.csv", {"=a": ["=1+1", "@x", "-1"], "b": ["", 'a"b', " +cmd"], "c": [-0.5, 1, 2]})
     with open(tmp_path / "t.csv", newline="") as file:
-        assert list(csv.reader(file)) == [["'=a", "b"], ["'=1+1", "-0.5"], ["'@x", 'a"b'], ["-1", "' +cmd"]]
+        assert list(zip(*csv.reader(file), strict=True)) == [
+            ("'=a", "'=1+1", "'@x", "-1"),
+            ("b", "", 'a"b', "' +cmd"),
+            ("c", "-0.5", "1", "2"),
+        ]

@@ -68,9 +68,7 @@ def test_a_letter_that_no_font_has_is_spelt_out(monkeypatch):
 
 @pytest.mark.filterwarnings("error")
 def test_a_letter_from_another_font_is_drawn_by_the_callers_own_savefig():
-    ax = plots.network(
-        nx.Graph([("⌓", "b")])
-    )  # matplotlib has it in its STIX fonts, but not in its usual one.
+    ax = plots.network(nx.Graph([("⌓", "b")]))  # matplotlib has it in another of its fonts.
     ax.figure.savefig(io.BytesIO())
     assert "⌓" in [text.get_text() for text in ax.texts]
 
