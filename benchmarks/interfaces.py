@@ -171,7 +171,7 @@ COMMANDS: list[tuple[str, tuple[int, ...], Callable[[int], str]]] = [
     ("`gnisi sample`, {} spins", SPINS, lambda n: f"gnisi sample {_model_file(n)}"),
     ("`gnisi fit`, 30 × {}", ROWS, lambda n: f"gnisi fit {_table_file(n)}"),
     ("`gnisi compare`, twice 30 × {}", ROWS, lambda n: f"gnisi compare {_table_file(n)} {_table_file(n, 1)}"),
-    ("`gnisi train`, {} tables and steps", (5, 15, 150), lambda n: f"gnisi train --tables {n} --steps {n}"),
+    ("`gnisi train`, {} tables and steps", (5, 10, 100), lambda n: f"gnisi train --tables {n} --steps {n}"),
 ]
 
 FUNCTIONS = [
@@ -237,7 +237,7 @@ FUNCTIONS = [
         _table,
         lambda x: gnisi.IsingEstimator().fit(x).score(x),
     ),
-    Job("`gnisi.train`, {} tables and steps", (5, 15, 150), int, _train),
+    Job("`gnisi.train`, {} tables and steps", (5, 10, 100), int, _train),
 ]
 
 if __name__ == "__main__":

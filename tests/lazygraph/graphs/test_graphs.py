@@ -162,3 +162,13 @@ def test_coins_tossed_in_bulk_are_the_ones_that_edge_sees(graph):
 def test_a_bad_graphon_is_named_in_bulk_too(f, named):
     with pytest.raises(lg.InputError, match=named):
         lg.simulate(lg.ngraph(90, lg.Graphon(f)), 1, seed=0)
+
+
+def test_a_graph_with_more_pairs_than_a_run_has_sites():
+    adjacency = lg.simulate(lg.ngraph(5_000, lg.ErdosRenyi(0.1)), 1, seed=0)[0].adjacency
+    assert adjacency.sum() / (5_000 * 4_999) == pytest.approx(0.1, abs=4e-4)
+
+
+def test_few_graphs_are_the_first_of_many():
+    edges = lg.ngraph(16, lg.ErdosRenyi(0.3)).map(lambda graph: graph.adjacency)
+    assert np.array_equal(lg.simulate(edges, 20, seed=0), lg.simulate(edges, 600, seed=0)[:20])
