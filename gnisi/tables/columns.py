@@ -47,6 +47,19 @@ def _number(key: str, decimal: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def _measurements(cells: Any) -> np.ndarray | None:
+    """An Arrow array of strings as numbers, if it has only those and gaps. They repeat too seldom to hash."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    try:
+        for part in (cells[:20], cells):  # Arrow is slow to give up on a column of words.
+            numbers = pc.if_else(pc.is_in(part, pa.array(["", "NA"])), None, part).cast("float64")
+    except pa.ArrowInvalid:
+        return None
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
+
+
 def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """`table[codes]`. Where both are bytes, translating them is several times quicker than indexing."""
     if table.dtype != np.int8 or codes.dtype != np.int8:
@@ -136,6 +149,8 @@ class Column:
         """Plain numbers are parsed in bulk, and only the rest one by one."""
         import pyarrow.compute as pc
 
+        if decimal == "." and (measured := _measurements(cells)) is not None:
+            return cls._from_levels(name, np.arange(len(cells)), measured, {})
         encoded = cells.dictionary_encode()
         levels = pc.utf8_trim_whitespace(encoded.dictionary)
         plain = pc.match_substring_regex(levels, f"^{NUMBER[decimal]}$").to_numpy(zero_copy_only=False)
@@ -180,7 +195,7 @@ class Column:
     @property
     def whole(self) -> bool:
         """Whether every value is a whole number."""
-        return not self.words and not (self.numbers % 1).any()
+        return not self.words and bool((self.numbers == np.round(self.numbers)).all())
 
     @cached_property
     def keys(self) -> list[float | str]:
