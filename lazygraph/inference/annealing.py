@@ -76,7 +76,7 @@ class Annealing:
 
     def _cost(self) -> float:
         """Rough microseconds for one round of particles."""
-        step = self.machine.step_cost if self.machine.ready else max(self.machine.run_cost, 30)
+        step = self.machine.budget.step_cost if self.machine.ready else max(self.machine.budget.run_cost, 30)
         return PARTICLES * len(self.tunings) * (self.steps * step + 50)
 
     def _particles(self) -> np.ndarray:

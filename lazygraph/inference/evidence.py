@@ -82,7 +82,12 @@ def _prior_weights(machine: Machine, key: int, stderr: float) -> tuple[np.ndarra
     """The log weights of the prior's possible runs, how many runs there were, and the first ones' keys."""
     weights: list[np.ndarray] = []
     keys: list[int] = []
-    runs, work, found, cost = 0, 0.0, 0, machine.tape_cost if machine.ready else machine.run_cost
+    runs, work, found, cost = (
+        0,
+        0.0,
+        0,
+        machine.budget.tape_cost if machine.ready else machine.budget.run_cost,
+    )
     count = int(min(max(1e5 / cost, PARTICLES), 50_000))
     # The share of possible runs has a variance of 1/found − 1/runs on the log scale.
     while found < PARTICLES or 1 / found - 1 / runs > stderr**2 / 2:
@@ -93,7 +98,7 @@ def _prior_weights(machine: Machine, key: int, stderr: float) -> tuple[np.ndarra
         weights.append(batch.log_weights)
         keys += [split(batch_key, number) for number in batch.numbers[: 128 * PARTICLES - len(keys)].tolist()]
         runs, found = runs + count, found + len(batch.log_weights)
-        work += count * (max(machine.run_cost, 30) if batch.off_tape else cost)
+        work += count * (max(machine.budget.run_cost, 30) if batch.off_tape else cost)
         count = min(runs, 4_000_000)
     if not found:
         raise impossible(runs)

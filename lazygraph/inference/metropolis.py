@@ -71,7 +71,7 @@ def mh(
     warmup = whole_number("warmup", warmup, least=0)
     machine = Machine(program, warmup + steps)
     machine.learn(start)
-    check_pure(program, start, replays=max(1, min(24, steps // 50, int(3_000 / machine.run_cost))))
+    check_pure(program, start, replays=max(1, min(24, steps // 50, int(3_000 / machine.budget.run_cost))))
 
     with Progress(chains * (warmup + steps), "sampling") as progress:
         job = _Job(machine, key, start, warmup, draws, thin, p, progress)
