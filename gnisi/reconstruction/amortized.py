@@ -24,12 +24,14 @@ class Inference:
         self.propagation = Propagation(patterns, rng)
         self.evidence = self.propagation.first()
         self.posterior = Posterior.empirical_bayes(self.evidence.estimate, self.evidence.error)
+        self.edge_probability = self.posterior.probability
         self._table = TableFeatures(patterns, self.evidence)
         self.features: Features = self._table(self.evidence, self.posterior)
 
     def judge(self, weights: Weights) -> None:
         """Update the posterior from the present measurements."""
-        self.posterior = CompleteGraph(self.propagation.patterns.size).posterior(weights, self.features)
+        graph = CompleteGraph(self.propagation.patterns.size)
+        self.posterior, self.edge_probability = graph.judge(weights, self.features)
 
     def measure(self) -> None:
         """Measure every pair again, given the present posterior of the others."""
@@ -48,7 +50,7 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
             progress.advance()
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
     pairs = propagation.reconciled(evidence, posterior, _hedged(propagation, evidence, posterior))
-    return propagation.conclude(evidence, posterior, pairs)
+    return propagation.conclude(evidence, posterior, pairs, inference.edge_probability)
 
 
 def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) -> np.ndarray:
@@ -62,6 +64,6 @@ def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) 
         return posterior.mean
     precision = 1 / np.mean(posterior.variance + posterior.mean**2 + 1e-6)
     first = propagation.measure(evidence.coefficients, precision, rough=True)
-    ridge, _ = best_ridge(propagation, first, precision, rough=True)
+    ridge, _ = best_ridge(propagation, first, precision)
     gap, spread = ridge.couplings - posterior.mean, posterior.variance.sum()
     return posterior.mean + denseness * spread / (spread + 2 * gap @ gap) * gap

@@ -1,7 +1,5 @@
 """The established methods, with Gaussian intervals and edge probabilities from empirical Bayes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gnisi.reconstruction.estimate import Estimate
@@ -14,13 +12,12 @@ from gnisi.reconstruction.posterior import Posterior
 def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """Nodewise ridge regressions, averaged, with the penalty that maximizes the marginal likelihood."""
     propagation, precision = Propagation(patterns, rng), 2 + patterns.size / 4
-    return _ridge(propagation, *best_ridge(propagation, propagation.first(precision), precision))
+    evidence, precision = best_ridge(propagation, propagation.first(precision, rough=True), precision)
+    return _ridge(propagation, propagation.measure(evidence.coefficients, precision), precision)
 
 
-def best_ridge(
-    propagation: Propagation, evidence: Evidence, precision: float, rough: bool = False
-) -> tuple[Evidence, float]:
-    """The round under the best ridge, and its precision. `evidence` is the round under `precision`."""
+def best_ridge(propagation: Propagation, evidence: Evidence, precision: float) -> tuple[Evidence, float]:
+    """The rough round under the best ridge, and its precision. `evidence` is the round under `precision`."""
     for _ in range(8):
         # MacKay's update: the well-determined couplings over the sum of squares, plus a made-up one of 0.5.
         data = to_pairs(evidence.precision + evidence.precision.T) / 2
@@ -28,7 +25,7 @@ def best_ridge(
         better = ((data / (data + precision)).sum() + 1) / (squares + 0.25)
         if abs(np.log(better / precision)) < 0.05:
             break
-        evidence, precision = propagation.measure(evidence.coefficients, better, rough=rough), better
+        evidence, precision = propagation.measure(evidence.coefficients, better, rough=True), better
     return evidence, precision
 
 
@@ -64,4 +61,4 @@ def inverse_covariance(patterns: Patterns, rng: np.random.Generator) -> Estimate
 def _ridge(propagation: Propagation, evidence: Evidence, precision: float) -> Estimate:
     posterior = Posterior.normal(evidence.couplings, (evidence.error**-2 + precision) ** -0.5)
     probability = Posterior.empirical_bayes(evidence.estimate, evidence.error).probability
-    return replace(propagation.conclude(evidence, posterior, posterior.mean), probability=probability)
+    return propagation.conclude(evidence, posterior, posterior.mean, probability)

@@ -61,11 +61,7 @@ class Propagation:
             )
         return self._regressions
 
-    def release(self) -> None:
-        """Free the large working arrays. The next round rebuilds them."""
-        self._regressions = None
-
-    def first(self, precision: float | None = None) -> Evidence:
+    def first(self, precision: float | None = None, rough: bool = False) -> Evidence:
         """The round under one centred Gaussian prior for all couplings."""
         size, tallies = self.patterns.size, self.patterns.tallies
         precision = 2 + size / 4 if precision is None else precision
@@ -78,9 +74,9 @@ class Propagation:
             else min(12, np.log(self.patterns.rows) / -np.log(max(missing, 1e-9)) / 2)
         )
         for _ in range(int(np.ceil(steps))):
-            start = self.regressions.solve(start, precision).coefficients
+            start = self.regressions.solve(start, precision, rough=rough).coefficients
             start = self.settle((start[:, :size] + start[:, :size].T) / 2, start)
-        return self.measure(start, precision)
+        return self.measure(start, precision, rough=rough)
 
     def next(self, evidence: Evidence, posterior: Posterior) -> Evidence:
         """The round under the priors that, with the cavities in `evidence`, give `posterior`'s moments."""
@@ -108,7 +104,9 @@ class Propagation:
             self.regressions.jointly(start, to_matrix(pairs - slope / firmness), to_matrix(firmness))
         )
 
-    def conclude(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> Estimate:
+    def conclude(
+        self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray, probability: np.ndarray
+    ) -> Estimate:
         """The model with the couplings `pairs`, and the fields that suit them."""
         size, couplings = self.patterns.size, to_matrix(pairs)
         coefficients = self.settle(couplings, evidence.coefficients)
@@ -117,7 +115,7 @@ class Propagation:
             coefficients[:, size] - couplings @ self.patterns.tallies.means,
             coefficients[:, size + 1 :].T,
             posterior.centred_on(pairs),
-            posterior.probability,
+            probability,
             evidence.estimate,
             evidence.error,
             evidence.field_variance,
@@ -129,7 +127,7 @@ class Propagation:
         if not self.patterns.complete:
             self.completion = self.completion.redrawn(coefficients, self.regressions.means, self._rng)
             self._imputed_under = couplings
-            self.release()
+            self._regressions = None
         return coefficients
 
     def measure(

@@ -5,6 +5,9 @@ their sum, so recoding a variable merely swaps the copies of its pairs. Each cop
 prior for the coupling, and Bayes' rule combines those with the pair's measurement. So the network learns only
 what a fixed prior lacks, and its answer tends to the measurement as the error shrinks.
 
+That posterior serves any table, so its Gaussians also take up the faint couplings that a hidden cause leaves
+on every pair. Those are no edges, and a last output corrects the odds of an edge for them.
+
 The forward pass is written once, for numpy (fitting, which never imports torch) and for torch (training).
 """
 
@@ -13,12 +16,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from gnisi.reconstruction.features import EVEN, GUESSES, ODD, Features
 from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.posterior import Posterior
 
-_OUTPUTS = 9 + GUESSES
+_OUTPUTS = 10 + GUESSES
 _WIDEST_PRIOR = 1.5
 
 
@@ -64,8 +68,8 @@ def shapes(width: int, layers: int) -> dict[str, tuple[int, ...]]:
     return found | {"head": (width, _OUTPUTS), "head_bias": (_OUTPUTS,)}
 
 
-def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> Mixture:
-    """Each pair's posterior."""
+def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> tuple[Mixture, Any]:
+    """Each pair's posterior, and the log-odds that it is an edge."""
     xp = graphs.xp
     even, odd = features.even @ weights["even"] + weights["bias"], features.odd @ weights["odd"]
     edges = graphs.relu(xp.stack([even + odd, even - odd]))
@@ -85,7 +89,9 @@ def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> M
         update += edges
         edges = update
     outputs = weights["head"].T @ edges.reshape(-1, edges.shape[2]).T + weights["head_bias"][:, None]
-    return _bayes(outputs.reshape(_OUTPUTS, 2, -1), features, xp)
+    outputs = outputs.reshape(_OUTPUTS, 2, -1)
+    mixture = _bayes(outputs[:-1], features, xp)
+    return mixture, xp.logaddexp(*mixture.logits) + outputs[-1, 0] + outputs[-1, 1]
 
 
 def _bayes(outputs: Any, features: Features, xp: Any) -> Mixture:
@@ -140,9 +146,11 @@ class CompleteGraph:
     def graph_mean(self, nodes: np.ndarray) -> np.ndarray:
         return nodes.mean(axis=0, keepdims=True)
 
-    def posterior(self, weights: Mapping[str, np.ndarray], features: Features) -> Posterior:
-        """Run the network."""
-        logits, means, sds = (array.astype(float) for array in forward(weights, features, self))
+    def judge(self, weights: Mapping[str, np.ndarray], features: Features) -> tuple[Posterior, np.ndarray]:
+        """Run the network. Returns the posterior, and the probability of each edge."""
+        mixture, edge_log_odds = forward(weights, features, self)
+        logits, means, sds = (array.astype(float) for array in mixture)
         top = np.maximum(logits.max(axis=0), 0)
         odds = np.exp(logits - top)
-        return Posterior(odds / (odds.sum(axis=0) + np.exp(-top)), means, sds)
+        posterior = Posterior(odds / (odds.sum(axis=0) + np.exp(-top)), means, sds)
+        return posterior, expit(edge_log_odds.astype(float))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from gnisi.ising.model import IsingModel
-from gnisi.reconstruction import autocorrelation, classical
+from gnisi.reconstruction import MAX_COVARIATES, MAX_VARIABLES, autocorrelation, classical
 from gnisi.reconstruction.amortized import graph_network
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.notes import Note, table_notes
@@ -23,8 +23,6 @@ from lazygraph.support.seeds import Seed, generator
 from lazygraph.support.writing import PathLike
 
 METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
-MAX_VARIABLES = 2000
-MAX_COVARIATES = 200
 
 # What is said of a coupling when one of its columns never varies: it may exist, at any usual size.
 _UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0

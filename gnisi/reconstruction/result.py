@@ -76,6 +76,9 @@ class Fit:
         estimate, error = (to_pairs(matrix)[unlikely] for matrix in (self.unshrunk, self.standard_error))
         low, high = Posterior.spike_and_slab(estimate, error, share=0.5, slab=0.1).interval(level)
         lower[unlikely], upper[unlikely] = np.minimum(lower[unlikely], low), np.maximum(upper[unlikely], high)
+        # The network's posterior counts faint couplings that are no edges. A doubtful edge may still be zero.
+        doubtful = (self.posterior.probability < 1) & (to_pairs(self.edge_probability) < (1 + level) / 2)
+        lower[doubtful & (lower > 0)] = upper[doubtful & (upper < 0)] = 0
         couplings = self.model.couplings
         return np.minimum(to_matrix(lower), couplings), np.maximum(to_matrix(upper), couplings)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -13,30 +14,41 @@ from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike, output_file
 
 SHIPPED = Path(__file__).with_name("network.safetensors")
-FORMAT, VERSION = "gnisi-network", 1  # The version changes whenever the features or the forward pass do.
 
 Weights = Mapping[str, np.ndarray]
 
 
-def write_arrays(path: PathLike, arrays: Weights, kind: str, **about: str) -> None:
-    """Write named arrays, whole or not at all, marked with their `kind` and the version."""
-    contents = save(dict(arrays), {"format": kind, "version": str(VERSION), **about})
+class Format(NamedTuple):
+    """A kind of file of arrays: the version that is written, and the oldest that is read."""
+
+    name: str
+    version: int = 1
+    oldest: int = 1
+
+
+# Its version changes whenever the features or the forward pass do.
+NETWORK = Format("gnisi-network", 2)
+
+
+def write_arrays(path: PathLike, arrays: Weights, kind: Format, **about: str) -> None:
+    """Write named arrays, whole or not at all, marked with their `kind`."""
+    contents = save(dict(arrays), {"format": kind.name, "version": str(kind.version), **about})
     with output_file(path) as staging:
         staging.write_bytes(contents)
 
 
-def read_arrays(path: PathLike, kind: str) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def read_arrays(path: PathLike, kind: Format) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """The arrays and the remarks that `write_arrays` stored."""
     try:
         with safe_open(path, "numpy") as file:
             about = file.metadata() or {}
-            if about.get("format") != kind:
+            if about.get("format") != kind.name:
                 raise InputError(
-                    f"{path} is not a {kind} file: its format is {about.get('format', 'not stated')!r}"
+                    f"{path} is not a {kind.name} file: its format is {about.get('format', 'not stated')!r}"
                 )
-            if about.get("version") != str(VERSION):
+            if about.get("version") not in [str(number) for number in range(kind.oldest, kind.version + 1)]:
                 raise InputError(
-                    f"{path} has version {about.get('version')}, but this gnisi reads version {VERSION}: "
+                    f"{path} has version {about.get('version')}, and this gnisi's is {kind.version}: "
                     "use the release that wrote it, or train again"
                 )
             return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
@@ -49,12 +61,16 @@ def save_network(path: PathLike, rounds: Sequence[Weights], **about: str) -> Non
     arrays = {
         f"{index}/{name}": array for index, weights in enumerate(rounds) for name, array in weights.items()
     }
-    write_arrays(path, arrays, FORMAT, **about)
+    write_arrays(path, arrays, NETWORK, **about)
 
 
 def load_network(path: PathLike) -> list[Weights]:
     """The weights of every round, checked against the architecture."""
-    arrays, _ = read_arrays(path, FORMAT)
+    arrays, about = read_arrays(path, NETWORK)
+    if about["version"] == "1":  # It lacks the last output, which corrects the odds of an edge.
+        for name, array in arrays.items():
+            if name.endswith(("/head", "/head_bias")) and array.ndim:
+                arrays[name] = np.insert(array, array.shape[-1], 0, axis=-1)
     layers = sum(name.startswith("0/") and name.endswith(".edge") for name in arrays)
     wanted = shapes(np.size(arrays.get("0/bias", ())), layers)
     rounds = range(max(len(arrays) // len(wanted), 1))

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from gnisi.reconstruction.weights import Weights, read_arrays, write_arrays
+from gnisi.reconstruction.weights import Format, Weights, read_arrays, write_arrays
 from lazygraph.support.errors import LazygraphError
 from lazygraph.support.progress import Progress
 
-_FORMAT = "gnisi-checkpoint"
+_FORMAT = Format("gnisi-checkpoint", 2, oldest=2)
 _VALIDATIONS = 12
 _PATIENCE = 4  # Validations without a new best.
 

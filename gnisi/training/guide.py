@@ -8,7 +8,7 @@ import numpy as np
 import pyro
 import torch
 from pyro import poutine
-from pyro.distributions import TorchDistribution, constraints
+from pyro.distributions import Bernoulli, TorchDistribution, constraints
 
 from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.network import Mixture, forward, shapes
@@ -138,26 +138,44 @@ def initial_weights(width: int, layers: int, rng: np.random.Generator) -> Weight
 
 
 def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
-    """Draw every pair's coupling from the network's posterior."""
+    """Draw every pair's coupling from the network's posterior, and whether it is an edge."""
     narrowed = {
         name: weights[name].to(batch.edge_type) for name in weights if name.split(".")[-1] in _ON_EDGES
     }
-    mixture = forward(weights | narrowed, batch.features, batch)
+    mixture, edge_log_odds = forward(weights | narrowed, batch.features, batch)
     with pyro.plate("pairs", len(batch.resolution), device=str(batch.resolution.device)):
+        pyro.sample("edges", Bernoulli(logits=edge_log_odds, validate_args=False))
         return pyro.sample("couplings", SpikeAndSlab(mixture, batch.resolution))
 
 
 def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
-    """The guide's -log q of the true couplings, as in inference compilation, plus its mean's squared error.
+    """The guide's -log q of the true couplings and edges, as in inference compilation, plus a squared error.
 
-    The true posterior minimizes both terms. The second is relative to each table's own posterior variance,
-    and makes the network spend its capacity on the couplings that are hard to pin down.
+    The true posterior minimizes that too. It is relative to each table's own posterior variance, and makes
+    the network spend its capacity on the couplings that are hard to pin down.
     """
-    conditioned = poutine.condition(guide, {"couplings": batch.couplings})
-    posterior: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes["couplings"]["fn"]
+    edges = (batch.couplings != 0).float()
+    conditioned = poutine.condition(guide, {"couplings": batch.couplings, "edges": edges})
+    sites: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes
+    posterior = sites["couplings"]["fn"]
     floor = 0.02 * batch.features.measured[:, 1].clamp(max=0.3) ** 2
     scale = batch.table_mean(posterior.variance.detach() + floor)
     squared_error = (posterior.mean - batch.couplings) ** 2 / scale
     # A rare table that is far off must not drown the rest.
     squared_error = squared_error / (batch.table_mean(squared_error.detach()) / 5).clamp(min=1)
-    return batch.weight @ (_SQUARED_ERROR_WEIGHT * squared_error - posterior.log_prob(batch.couplings))
+    log_q = posterior.log_prob(batch.couplings) + _edge_weight(batch) * sites["edges"]["fn"].log_prob(edges)
+    return batch.weight @ (_SQUARED_ERROR_WEIGHT * squared_error - log_q)
+
+
+def _edge_weight(batch: Batch) -> torch.Tensor:
+    """How much each pair's table counts in learning which edges exist.
+
+    A table counts as far as its edges stand out of their errors. A complete graph of faint couplings hardly
+    counts: it looks like a sparse graph, and would teach that the gaps in those are edges. A source that is
+    no Ising model has no graph at all.
+    """
+    density = batch.table_mean((batch.couplings != 0).float())
+    visible = batch.table_mean((batch.couplings.abs() > batch.features.measured[:, 1]).float())
+    share = (visible + 1e-9) / (density + 1e-9)
+    weight = torch.where(density == 1, ((share / 0.6) ** 4).clamp(0.02, 1), share.clamp(min=0.3))
+    return weight * (batch.resolution == 0)

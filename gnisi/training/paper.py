@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from gnisi.reconstruction.pairs import pair_indices, to_matrix
-from gnisi.reconstruction.weights import Weights, read_arrays, write_arrays
+from gnisi.reconstruction.weights import Format, Weights, read_arrays, write_arrays
 from gnisi.training.descent import Task, Tensors, descend, device
 from gnisi.training.settings import Settings
 from gnisi.training.simulation import Table
@@ -20,7 +20,7 @@ from lazygraph.support.seeds import Seed, generator, spawn
 from lazygraph.support.writing import PathLike
 
 WIDTHS = (123, 119, 28, 126, 126, 126)
-_FORMAT = "gnisi-paper-network"
+_FORMAT = Format("gnisi-paper-network")
 _PAIRS_AT_ONCE = 8000  # Rows × pairs in one pass.
 
 

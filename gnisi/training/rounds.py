@@ -1,12 +1,13 @@
 """Training the network one round at a time, each on what the finished rounds make of the simulated tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
 import torch
 
 from gnisi.reconstruction.amortized import Inference
+from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Weights
 from gnisi.training.descent import Task, Tensors, device
@@ -21,22 +22,22 @@ _TYPICAL_WEIGHT = 200  # About the total weight of a batch, which brings its los
 
 
 class Examples:
-    """Simulated tables, each held at the same round of its inference."""
+    """Simulated tables, each with the network's inputs after the rounds that are `finished`."""
 
-    def __init__(self, tables: Sequence[Table], seed: Seed) -> None:
+    def __init__(self, tables: Sequence[Table], finished: Sequence[Weights], seed: Seed) -> None:
+        def measure(job: tuple[Table, Seed]) -> Features:
+            inference = Inference(Patterns.of(job[0].spins), generator(job[1]))
+            for weights in finished:
+                inference.judge(weights)
+                inference.measure()
+            progress.advance()
+            even, odd, *others = inference.features
+            return Features(even.astype(np.float16), odd.astype(np.float16), *others)  # To halve the memory.
+
         self.tables = tables
-        seeds = spawn(seed, len(tables))
-        self._inferences = self._each(lambda k: Inference(Patterns.of(tables[k].spins), generator(seeds[k])))
-
-    def advance(self, weights: Weights) -> None:
-        """Run the present round with `weights`, and measure for the next."""
-
-        def step(index: int) -> Inference:
-            self._inferences[index].judge(weights)
-            self._inferences[index].measure()
-            return self._inferences[index]
-
-        self._each(step)
+        with Progress(len(tables), "measuring") as progress:
+            jobs = zip(tables, spawn(seed, len(tables)), strict=True)
+            self._features = parallel_map(measure, jobs, local=True)
 
     def groups(self, order: Sequence[int] | np.ndarray) -> list[list[int]]:
         """Cut `order` into runs of tables that fill a batch."""
@@ -51,22 +52,12 @@ class Examples:
         return groups
 
     def batch(self, indices: Sequence[int]) -> Batch:
-        return Batch([(self._inferences[k].features, self.tables[k]) for k in indices], device())
+        return Batch([(self._features[k], self.tables[k]) for k in indices], device())
 
     def mean_loss(self, weights: Tensors) -> float:
         """Each table counts once, and its loss is compressed: else one large table would decide."""
         batches = (self.batch([index]) for index in range(len(self.tables)))
         return float(np.mean([(loss(weights, each) / each.weight.sum()).asinh().item() for each in batches]))
-
-    def _each(self, job: Callable[[int], Inference]) -> list[Inference]:
-        def run(index: int) -> Inference:
-            inference = job(index)
-            inference.propagation.release()
-            progress.advance()
-            return inference
-
-        with Progress(len(self.tables), "measuring") as progress:
-            return parallel_map(run, range(len(self.tables)), local=True)
 
 
 def round_task(
@@ -77,7 +68,7 @@ def round_task(
     rate: float,
     seed: Seed,
 ) -> Task:
-    """Fit the guide to the examples' present round."""
+    """Fit the guide to the examples."""
 
     @cache
     def schedule() -> list[list[int]]:

@@ -14,7 +14,7 @@ from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
-from gnisi.reconstruction.weights import read_arrays, write_arrays
+from gnisi.reconstruction.weights import Format, read_arrays, write_arrays
 from gnisi.training.prior import Study, study_of
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -22,7 +22,7 @@ from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, spawn
 
-_FORMAT = "gnisi-simulations"
+_FORMAT = Format("gnisi-simulations")
 _PIECE, _PIECES_A_FILE = 25, 16  # Tables for one worker at a time, and such pieces in one file of the cache.
 _EFFORT = 0.001
 

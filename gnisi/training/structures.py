@@ -26,7 +26,7 @@ def density(size: int) -> float:
     """The share of pairs that are edges: mostly a few edges a vertex, and otherwise anything."""
     if lg.sample(lg.Bernoulli(0.65)):
         return min(lg.sample(log_uniform(0.8, 7)) / (size - 1), 0.9)
-    return lg.sample(log_uniform(0.06, 0.8))
+    return lg.sample(log_uniform(*lg.sample(one_of((12, (0.06, 0.5)), (1, (0.5, 0.9))))))
 
 
 def _adjacency(size: int, graph: lg.RandomGraph[Any]) -> np.ndarray:

@@ -74,15 +74,18 @@ def train(
         if preset == "paper":
             train_paper_network(tables, unseen, settings, weights_seed, target)
             return target
-        training, validation = Examples(tables, training_seed), Examples(unseen, validation_seed)
-        if search:
-            settings = _searched(settings, search, seed, training, validation, folder)
-        weights = initial_weights(settings.width, settings.layers, generator(weights_seed))
         rounds: list[Weights] = []
         for index, round_seed in enumerate(round_seeds):
-            if index:
-                training.advance(weights)
-                validation.advance(weights)
+            # An early round only prepares the next one's measurements, so a share of the tables will do.
+            share = tables if index == settings.rounds - 1 else tables[index :: settings.rounds] or tables
+            training, validation = (
+                Examples(share, rounds, training_seed),
+                Examples(unseen, rounds, validation_seed),
+            )
+            if not rounds:
+                if search:
+                    settings = _searched(settings, search, seed, training, validation, folder)
+                weights = initial_weights(settings.width, settings.layers, generator(weights_seed))
             steps, label = settings.steps_of(index), f"round {index + 1} of {settings.rounds}"
             task = round_task(label, training, validation, steps, settings.learning_rate, round_seed)
             weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")

@@ -1,12 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
 import gnisi
 from gnisi.reconstruction.amortized import graph_network
-from gnisi.reconstruction.pairs import to_matrix
+from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
-from gnisi.reconstruction.weights import FORMAT, load_network, save_network, shipped_network
+from gnisi.reconstruction.weights import NETWORK, load_network, save_network, shipped_network
 from lazygraph import InputError
 
 
@@ -28,13 +30,21 @@ def test_weights_survive_a_round_trip(tmp_path):
     np.testing.assert_equal(load_network(tmp_path / "w"), shipped_network())
 
 
+def test_weights_of_version_1_give_the_probabilities_that_they_gave():
+    states = np.arange(16)[:, None] >> np.arange(4) & 1
+    rows = states.repeat([30, 5, 7, 19, 12, 3, 6, 14, 9, 8, 2, 11, 16, 4, 10, 25], axis=0)
+    fit = gnisi.fit(rows, weights=Path(__file__).parent / "stored/network-1.safetensors", time_series=False)
+    then = [1.0, 0.21557, 0.37146, 0.67761, 0.1602, 0.98667]  # As the code of that version gave them.
+    np.testing.assert_allclose(to_pairs(fit.edge_probability), then, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("write", "message"),
     [
         (lambda path: None, "cannot read"),
         (lambda path: path.write_bytes(b"\x80\x04 a pickle"), "cannot read"),
         (lambda path: save_file({"x": np.zeros(1)}, path), "not a gnisi-network file"),
-        (lambda path: save_file({}, path, {"format": FORMAT, "version": "99"}), "version 99"),
+        (lambda path: save_file({}, path, {"format": NETWORK.name, "version": "99"}), "version 99"),
         (lambda path: save_network(path, []), "damaged"),
         (lambda path: save_network(path, [{**shipped_network()[0], "head": np.zeros(3)}]), "damaged"),
         (

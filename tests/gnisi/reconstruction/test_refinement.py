@@ -65,3 +65,13 @@ def test_two_modes_get_their_weights():
     truth = gnisi.IsingModel((1 - np.eye(14)) * 0.16, 0.02)
     spins = truth.sample(1000, seed=0)
     assert worst_mean(reconstruct(spins).model, spins) < 1
+
+
+def test_tuning_keeps_the_shrinkage_of_a_model_that_needs_none():
+    truth = gnisi.IsingModel.lattice((4, 4), 0.25)
+    gaps = truth.couplings @ np.eye(16) == 0
+    for seed in range(5):
+        spins = truth.sample(500, seed=seed)
+        tuned, plain = (reconstruct(spins, refine=refine) for refine in (True, False))
+        moved, pulled = ((x - plain.model.couplings)[gaps] for x in (tuned.model.couplings, plain.unshrunk))
+        assert abs(moved @ pulled) < 0.02 * pulled @ pulled
