@@ -131,6 +131,8 @@ class Column:
     def _from_values(cls, name: str, values: Any) -> Self:
         import pandas as pd
 
+        if not getattr(values.dtype, "isnative", True):  # pandas refuses big-endian numbers, as FITS has.
+            values = np.asarray(values).astype(values.dtype.newbyteorder("="))
         try:
             codes, found = pd.factorize(values)
         except (TypeError, NotImplementedError):  # Lists and other nested cells are metadata, like any text.

@@ -35,6 +35,7 @@ WRITERS = {
     "t.xlsx": (excel, True),
     "t.parquet": (FRAME.to_parquet, True),
     "t.npy": (lambda path: np.save(path, BITS), False),
+    "big-endian.npy": (lambda path: np.save(path, BITS.astype(">f8")), False),
     "records.npy": (lambda path: np.save(path, FRAME.to_records(index=False)), True),
     "t.npz": (lambda path: np.savez_compressed(path, X=BITS, h=[1, 2]), False),
     "t.mat": (
