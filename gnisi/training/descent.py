@@ -38,6 +38,7 @@ class Task:
     optimizers: Callable[[Tensors], list[torch.optim.Optimizer]]
     steps: int
     decay: bool = True
+    """Whether the rate falls to zero, and the weights are averaged from one validation to the next."""
 
 
 def descend(task: Task, start: Weights, checkpoint: Path | None) -> tuple[Weights, float]:
@@ -53,6 +54,8 @@ def descend(task: Task, start: Weights, checkpoint: Path | None) -> tuple[Weight
     interval = math.ceil(task.steps / _VALIDATIONS)
     with Progress(task.steps - record.step, task.label) as progress:
         while record.step < task.steps and record.stale < _PATIENCE:
+            # A batch holds few tables, so each step jolts what is believed of whole graphs. A mean does not.
+            mean = {name: tensor.detach().clone() for name, tensor in weights.items()}
             for step in range(record.step, stop := min(record.step + interval, task.steps)):
                 task.training_loss(weights, step).backward()
                 torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -61,16 +64,18 @@ def descend(task: Task, start: Weights, checkpoint: Path | None) -> tuple[Weight
                         optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 30, 1 - step / task.steps)
                     optimizer.step()
                     optimizer.zero_grad()
+                for name, tensor in weights.items():
+                    mean[name].lerp_(tensor.detach(), 1 / (step - record.step + 1) if task.decay else 1)
                 progress.advance()
             with torch.no_grad():
-                loss = task.validation_loss(weights)
+                loss = task.validation_loss(mean)
             if not math.isfinite(loss):
                 raise LazygraphError(
                     f"{task.label}: training diverged by step {stop}; try a lower learning rate"
                 )
             logger.info("%s: step %d of %d, validation loss %.4f", task.label, stop, task.steps, loss)
             if loss < record.loss:
-                best, record = _arrays(weights.items()), _Record(stop, loss, 0)
+                best, record = _arrays(mean.items()), _Record(stop, loss, 0)
             else:
                 # While the rate is still high the loss is noisy, and says little about where it will end.
                 record = _Record(stop, record.loss, record.stale + (not task.decay or 2 * stop > task.steps))

@@ -20,7 +20,7 @@ class Settings:
     rounds: int = _setting(3, "rounds of measuring and judging, each with its own weights")
     width: int = _setting(48, "numbers held for each edge and node")
     layers: int = _setting(3, "edge and node updates in a round")
-    learning_rate: float = _setting(0.003, "the peak learning rate")
+    learning_rate: float = _setting(0.002, "the peak learning rate")
 
     def __post_init__(self) -> None:
         for setting in fields(self):
