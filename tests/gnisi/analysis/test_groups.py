@@ -35,8 +35,10 @@ def test_a_chance_coincidence_in_a_small_group_is_no_difference(rows, both, alon
     events[: both + alone, 0] = events[alone : both + 2 * alone, 1] = True
     comparison = gnisi.compare(events[:rows], events[rows:], time_series=False)
     assert not comparison.selected().any()
+    # Only without other variables is the coupling a quarter of the log odds ratio.
+    comparison = gnisi.compare(events[:rows, :2], events[rows:, :2], time_series=False)
     odds_ratio = both * (rows - both - 2 * alone) / alone**2
-    assert comparison.to_pandas()["first"][0] == pytest.approx(np.log(odds_ratio) / 4, abs=0.2)
+    assert comparison.to_pandas()["first"][0] == pytest.approx(np.log(odds_ratio) / 4, abs=0.1)
 
 
 @pytest.mark.parametrize("change", [0.4, -0.4])
