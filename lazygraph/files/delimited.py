@@ -8,6 +8,7 @@ from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
 from lazygraph.files.edge_list import read_edge_list, read_networkx_list
 from lazygraph.files.margins import from_header, without_remarks
 from lazygraph.files.nodes import brief
+from lazygraph.files.preamble import below_counts
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
 from lazygraph.networks.simple import Listing
@@ -45,6 +46,7 @@ def read_delimited(
     rows = _without_empty_columns(_split(text, source, separator), source)
     skipped: list[str] = []
     rows = from_header(rows) if header is not False and format != "matrix" else rows
+    rows, header = below_counts(rows, source, header)
     if format == "matrix" or (format is None and is_matrix(rows, source, header)):
         kind, listing = "an adjacency matrix", read_matrix(rows, source, header)
     else:

@@ -19,6 +19,7 @@ from lazygraph.files.cells import (
 )
 from lazygraph.files.header import find_ends, shared_names
 from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing
+from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
 from lazygraph.networks.simple import Listing
@@ -60,6 +61,9 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
         found = [_CYTOSCAPE_EDGE.fullmatch(name) for name in body[top.index("shared name")]]
         ends = [[match[k] if match else "" for match in found] for k in (1, 2)]
         top, body = ["source", "target", *top], ends + body
+    titled = header
+    if header and header_is_title(rows.titles, top, body):
+        header = False
     header, (i, j) = find_ends(top, body, header, f"{source}, line {lines[0]}", rows.separator == ",", notes)
     if header:
         notes.append(f"Line {lines[0]} is a header: edges run from {brief(top[i])} to {brief(top[j])}.")
@@ -81,9 +85,7 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     table = _Table(*_without_gap_marks(columns[i], columns[j], notes), others, lines, source, rows.separator)
     if rows.separator == " " and not header:
         _check_third_words(table)
-    # Above a list of words with no header, a lone word is a node rather than a title.
-    titles = () if header or mostly_numbers(table.sources) else rows.titles
-    if lone := [title for title in titles if re.fullmatch(r"[^\s#%]+", title)]:
+    if lone := nodes_among_titles(rows.titles, table.sources, table.targets, source, header or titled):
         notes.append(
             f"Took {counted(len(lone), 'word')} above the edges as a node, starting {brief(lone[0])}."
         )

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from lazygraph.files.cells import counts_up, is_word, number
 from lazygraph.files.nodes import brief
+from lazygraph.files.preamble import ASK
 from lazygraph.support.errors import InputError
 
 Ends = tuple[int, int]
@@ -127,15 +128,10 @@ def _has_header(
     (a, b), (sources, targets) = (top[k] for k in ends), (body[k] for k in ends)
     if (a.lower(), b.lower()) in (("source", "target"), ("from", "to")):
         return True
-    ask = "Say if this is a header, with --header or --no-header (header= in Python)"
-    if a.isdecimal() and b in ("", str(len(sources))) and (not b or b not in sources + targets):
-        nodes = len({*sources, *targets} - {""})
-        if a == str(nodes) or (b and (number(a) or 0) > nodes):
-            raise InputError(f"{place}: this may be the count of the nodes{' and edges' * bool(b)}. {ask}")
     # pandas numbers the columns that have no name, and nodes may count from 1. In a tree, 0 is just a leaf.
     numbers_columns = with_commas and top == list(map(str, range(len(top)))) and "0" not in sources + targets
     if numbers_columns and len(sources) > max(20, len({*sources, *targets})):
-        raise InputError(f"{place}: 0 occurs nowhere else, so pandas may have numbered the columns. {ask}")
+        raise InputError(f"{place}: 0 occurs nowhere else, so pandas may have numbered the columns. {ASK}")
     # A header's names are no nodes. Joined files repeat their header, which is no use of its names.
     if any(
         pair != (a, b) and all(pair) and (a in pair or b in pair)
@@ -162,7 +158,7 @@ def _has_header(
     # Only a pair that nothing else touches is left. That is rare, unless the list has others like it.
     doubt = f"{brief(a)} and {brief(b)} occur nowhere else"
     if 20 * sum(uses[u] == uses[v] == 1 for u, v in pairs) < len(pairs):
-        raise InputError(f"{place}: {doubt}. {ask}")
+        raise InputError(f"{place}: {doubt}. {ASK}")
     notes.append(f"The first row is read as an edge, though {doubt}: pass --header if it is a header.")
     return False
 

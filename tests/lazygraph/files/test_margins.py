@@ -64,3 +64,61 @@ def test_a_missing_target_is_no_hub(read, outline, text, expected):
 def test_what_is_ambiguous_is_refused(read, name, text, message):
     with pytest.raises(InputError, match=message):
         read(text, name)
+
+
+WORDS = "Ann,Bo\nBo,Cy\nCy,Ann\nCy,Di\nDi,Bo\n"
+
+
+@pytest.mark.parametrize("separator", ", \t")
+@pytest.mark.parametrize(
+    "above",
+    [
+        *["34\n78\n", "78\n34\n", "34,78\n", "34 78\n", "78,34\n", "34\n", "78\n", "34,34,78\n", "Karate\n"],
+        *[
+            "Karate\n34\n78\n",
+            "34,78\nu,v\n",
+            "34\n78\nfrom,to\n",
+            "Nodes,34\nEdges,78\n",
+            "34 nodes 78 edges\n",
+        ],
+    ],
+)
+def test_counts_above_the_edges_are_skipped(read, outline, above, separator):
+    text = (above + EDGES).replace(",", separator)
+    assert outline(read(text)) == outline(CLUB)
+
+
+@pytest.mark.parametrize(
+    "above", ["4\n5\n", "4,5\n", "5\n", "Network\n", "Friends:\n", "calls\n", "Club\n4\n5\n"]
+)
+def test_counts_and_titles_above_named_nodes(read, outline, above):
+    assert outline(read(above + WORDS, "calls.csv")) == outline(read(WORDS))
+
+
+@pytest.mark.parametrize(
+    ("above", "body", "message", "as_data"),
+    [
+        ("Eve\n", WORDS, "'Eve', alone above the edges, could be a title or a node", "Eve"),
+        ("2020\n", WORDS, "line 1: this may be the count", "2020"),
+        ("4,3\n", "0,1\n1,2\n1,3\n", "line 1: this may be the count", "3-4"),
+        ("40\n78\n", EDGES, "line 1: this may be the count", "40"),
+    ],
+    ids=range(4),
+)
+def test_a_first_line_that_may_be_data_needs_the_option(read, outline, above, body, message, as_data):
+    with pytest.raises(InputError, match=message):
+        read(above + body)
+    assert outline(read(above + body, header=True)) == outline(read(body))
+    assert as_data in outline(read(above + body, header=False)).split()
+
+
+@pytest.mark.parametrize(
+    ("text", "alone"),
+    [
+        ("Eve\n" + WORDS + "Flo\n", 2),
+        ("n7\nn1,n2\nn2,n3\nn3,n1\n", 1),
+        ("Ann\nBo\nVan Dyke\nCy\nDi\n" + WORDS * 2, 1),
+    ],
+)
+def test_nodes_may_be_declared_above_the_edges(read, text, alone):
+    assert nx.number_of_isolates(read(text)) == alone
