@@ -8,11 +8,11 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from lazygraph.plots.figures import DIVERGING, FAINT, GREY, NEGATIVE, POSITIVE, new_axes
-from lazygraph.plots.lettering import breadth, lettered, plain
+from lazygraph.plots.lettering import breadth, distinct, lettered, plain
 
 _SMALLEST_TYPE = 5.5  # In points.
 _MOST_WRITTEN_CELLS = 12
-_LONGEST_NAME = 26
+LONGEST_NAME = 26
 
 
 def clustered_order(matrix: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ def heatmap(
     The colours reach at `least` this far, so that noise stays pale.
     """
     size, order = len(names), clustered_order(matrix)
-    written = [plain(name, longest=_LONGEST_NAME) for name in names]
+    written = distinct(names, LONGEST_NAME)
     longest = max(map(breadth, written))
     side = float(np.clip(3.9 + 0.06 * size, 4.8, 9)) + 0.07 * longest
     ax = new_axes(ax, side + 1, side)
@@ -80,14 +80,14 @@ def heatmap(
 
 
 def intervals(labels: Sequence[str], values: np.ndarray, axis: str, ax: Axes | None = None) -> Axes:
-    """One row a label, from the top down. `values` has the columns estimate, lower and upper."""
+    """One row a `plain` label, from the top down. `values` has the columns estimate, lower and upper."""
     ax = new_axes(ax, 7, 1.1 + 0.2 * len(labels))
     rows, (estimate, lower, upper) = np.arange(len(labels)), values.T
     colours = np.where(estimate < 0, NEGATIVE, POSITIVE).tolist()
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.hlines(rows, lower, upper, colours, linewidth=1.6)
     ax.scatter(estimate, rows, 22, colours, zorder=3)
-    ax.set_yticks(rows, [plain(label, longest=56) for label in labels], fontsize=8.5)
+    ax.set_yticks(rows, labels, fontsize=8.5)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_xlabel(plain(axis), fontsize=9)
     ax.grid(axis="y", color=FAINT, linewidth=0.4)

@@ -139,7 +139,8 @@ class FitReport(Report[TableFit]):
     def _strengths(self, ax: Axes | None) -> Axes:
         nodes = self._nodes.nlargest(_MOST_STRENGTHS, "strength")
         values = nodes[["strength", "strength_lower", "strength_upper"]].to_numpy()
-        return charts.intervals(nodes.name.tolist(), values, self._axis("Strength Σ|J|"), ax)
+        labels = [self._written[name] for name in nodes.name]
+        return charts.intervals(labels, values, self._axis("Strength Σ|J|"), ax)
 
     def _statistic(self, name: str, ax: Axes | None) -> Axes:
         for found in self.result.check().statistics:

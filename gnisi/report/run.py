@@ -21,7 +21,7 @@ from gnisi.report.methods import CONVENTION
 from lazygraph.files.export import write_network
 from lazygraph.files.text import write_csv
 from lazygraph.plots.figures import as_png, embed, save
-from lazygraph.plots.lettering import abridged
+from lazygraph.plots.lettering import distinct
 from lazygraph.plots.page import render
 from lazygraph.support.errors import InputError
 
@@ -58,9 +58,15 @@ class Report(ABC, Generic[Result]):
     def _graph(self) -> nx.Graph:
         return self.result.to_networkx(self.fdr, self.level)
 
+    @cached_property
+    def _written(self) -> dict[str, str]:
+        """Each variable's name as the charts show it."""
+        names = list(self._graph)
+        return dict(zip(names, distinct(names, charts.LONGEST_NAME), strict=True))
+
     def _intervals(self, pairs: pd.DataFrame, column: str, what: str, ax: Axes | None) -> Axes:
         names = zip(pairs.source, pairs.target, strict=True)
-        labels = [f"{abridged(a, 26)} – {abridged(b, 26)}" for a, b in names]
+        labels = [f"{self._written[a]} – {self._written[b]}" for a, b in names]
         return charts.intervals(labels, pairs[[column, "lower", "upper"]].to_numpy(), self._axis(what), ax)
 
     def _axis(self, what: str) -> str:

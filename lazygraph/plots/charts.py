@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from lazygraph.plots.figures import BLUE, INK, PALETTE, VERMILION, new_axes, new_figure
-from lazygraph.plots.lettering import lettered, plain
+from lazygraph.plots.lettering import distinct, lettered, plain
 from lazygraph.support.errors import InputError
 
 # More stretches of a chain than this would share pixels.
@@ -46,7 +46,7 @@ def bars(
         top = np.nanmax([height + spread, truths[k], 0])
         text = f"{height:.{places}f} ± {spread:.{places}f}"
         ax.annotate(text, (k, top), (0, 4), textcoords="offset points", ha="center", fontsize=9, color=INK)
-    ax.set_xticks(x, [plain(label) for label in labels])
+    ax.set_xticks(x, distinct(list(labels)))
     ax.margins(y=0.28)
     ax.set(ylabel=plain(ylabel), title=plain(title))
     return lettered(ax)

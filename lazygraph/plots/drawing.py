@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from lazygraph.networks.simple import simplify
 from lazygraph.plots.figures import GREY, INK, NEGATIVE, PALETTE, POSITIVE, new_axes
 from lazygraph.plots.layout import layout
-from lazygraph.plots.lettering import breadth, lettered, plain
+from lazygraph.plots.lettering import breadth, distinct, lettered
 from lazygraph.support.errors import InputError
 
 MARKERS, MARKER_SIGNS = "os^DvPXh", "●■▲◆▼✚✖⬢"  # In a drawing, and in text.
@@ -129,9 +129,10 @@ def _name(
     sides = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
     edge = ax.bbox.width * 36 / ax.figure.dpi
     centres, halves = np.empty((0, 2)), np.empty((0, 2))
+    short, long = distinct(nodes, 22), distinct(nodes, 40) if len(nodes) <= 30 else None
     for k in order[: MOST_LABELS if len(nodes) <= MOST_LABELS else 25]:
-        roomy = len(nodes) <= 30 and " " in str(nodes[k])
-        lines = textwrap.wrap(plain(nodes[k], 40 if roomy else 22), 16, break_long_words=False) or [""]
+        name = long[k] if long and " " in str(nodes[k]) else short[k]
+        lines = textwrap.wrap(name, 16, break_long_words=False) or [""]
         half = np.array([0.31 * size * max(map(breadth, lines)), 0.55 * size * len(lines)])
         offsets = sides * (half + diameter[k] / 2 + 1)
         spots = (points[k] + offsets)[:, None]

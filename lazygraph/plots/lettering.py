@@ -3,7 +3,10 @@
 import contextlib
 import logging
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import count
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -35,6 +38,21 @@ def plain(label: object, longest: int | None = None) -> str:
     if not text.isascii():
         text = "".join(letter if _font_for(letter) else _romanised(letter) for letter in text)
     return (text if longest is None else abridged(text, longest)).replace("$", r"\$")
+
+
+def distinct(names: Sequence[object], longest: int | None = None) -> list[str]:
+    """Each name made `plain`. Those that only then look alike are numbered, in the order of their letters.
+
+    >>> distinct(["Sleep b, week 12", "Sleep a, week 12", "Mood"], 8)
+    ['Sleep…12 (2)', 'Sleep…12 (1)', 'Mood']
+    """
+    texts = {name: plain(name, longest) for name in sorted(set(map(str, names)))}
+    uses, taken = Counter(texts.values()), set(texts.values())
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
+    for name, text in texts.items():
+        if uses[text] > 1 and text != name:
+            texts[name] = next(new for k in numbers[text] if (new := f"{text} ({k})") not in taken)
+    return [texts[str(name)] for name in names]
 
 
 def breadth(text: str) -> float:

@@ -64,6 +64,8 @@ def test_any_script_is_drawn_without_warnings():
 def test_a_letter_that_no_font_has_is_spelt_out(monkeypatch):
     monkeypatch.setattr(lettering, "_font_for", lambda letter: "DejaVu Sans" if letter < "\u0500" else None)
     assert lettering.plain("北京 Zoë") == "BeiJing Zoë"
+    graph = nx.path_graph(["李", "黎", "Li", "Li (1)"])
+    assert {text.get_text() for text in plots.network(graph).texts} == {"Li", "Li (1)", "Li (2)", "Li (3)"}
 
 
 @pytest.mark.filterwarnings("error")
