@@ -84,7 +84,9 @@ class Chain:
         machine, first = self.machine, self.step
         machine.refresh()
         # The first slices are short, so that a wrong tape meets several checks early.
-        last = min(last, first + 1 + min(int(_SLICE_COST / machine.step_cost), 16 + machine.budget.steps))
+        last = min(
+            last, first + 1 + min(int(_SLICE_COST / machine.budget.step_cost), 16 + machine.budget.steps)
+        )
         thin, replayed = kept.thin if kept else last, machine.tapes.opaque
         if kept:
             last = min(last, due + 1 + (0 if replayed else thin * (_SLICE_CELLS // (machine.width + 1))))

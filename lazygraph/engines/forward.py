@@ -39,7 +39,7 @@ def run_many(program: Program[Any], count: int, key: int, values: bool = True) -
         # The first piece is short and runs alone, so that the others start with its tapes.
         head = min(count, 2_000)
         pieces = [_run_piece(machine, key, range(head), values, progress)]
-        size = max(int(_PIECE_COST / machine.tape_cost), 1_000) if machine.ready else count
+        size = max(int(_PIECE_COST / machine.budget.tape_cost), 1_000) if machine.ready else count
         ranges = [range(first, min(first + size, count)) for first in range(head, count, size)]
         pieces += parallel_map(
             lambda numbers: _run_piece(copy.copy(machine), key, numbers, values, progress), ranges
@@ -69,7 +69,7 @@ def _run_checked(machine: Machine, key: int, numbers: range, values: bool, progr
     while number < numbers.stop:
         if machine.ready:
             # Slices double in length, and a plain run follows each, to check the tape or to extend it.
-            rows = min(numbers.stop - number, 8 + number, 1 + int(_PIECE_COST / machine.tape_cost))
+            rows = min(numbers.stop - number, 8 + number, 1 + int(_PIECE_COST / machine.budget.tape_cost))
             output = machine.output(rows)
             done = (
                 interpreter.forward(machine.tapes.pool, machine.memory, output, key, number, number + rows)

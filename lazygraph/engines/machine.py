@@ -61,18 +61,6 @@ class Machine:
     def ready(self) -> bool:
         return self.off_tape is None and len(self.tapes.pool.tapes) > 0
 
-    @property
-    def run_cost(self) -> float:
-        return self.budget.run_cost
-
-    @property
-    def step_cost(self) -> float:
-        return self.budget.step_cost
-
-    @property
-    def tape_cost(self) -> float:
-        return self.budget.tape_cost
-
     def attempt(self, job: Callable[[], T]) -> T:
         """Do `job`. If a tape that it used turns out to be wrong, do it again on the reference engine."""
         try:

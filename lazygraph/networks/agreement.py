@@ -33,7 +33,7 @@ def agreement_of(posterior: Posterior) -> Agreement:
     """Compare the chains' traces, and their probabilities for a sample of the edges and of all pairs."""
     network, rng = posterior.network, generator(0)
     i, j = np.vstack([rng.permutation(network.edges)[:2_000], rng.integers(network.size, size=(2_000, 2))]).T
-    chains, correlation = posterior.probability(i[i != j], j[i != j]), 1.0
+    chains, correlation = posterior.probability(i[i != j], j[i != j], thin=False), 1.0
     for k, own in enumerate(chains if len(chains) > 1 and chains.size else []):
         others = np.delete(chains, k, axis=0).mean(axis=0)
         # The floor keeps chains that all find nothing from being judged by the noise in that nothing.
@@ -51,12 +51,11 @@ def settled(posterior: Posterior, plan: Plan) -> Posterior:
         found = agreement_of(posterior)
         # Both measures of disagreement fall, at best, in proportion to the chains' length.
         needed = posterior.sweeps * max((found.rhat**2 - 1) / (_AIM**2 - 1), (1 - found.correlation) / 0.08)
-        if found.agreed or needed > allowed:
+        # Very short chains have hardly moved, and overstate that need.
+        if found.agreed or (needed > allowed and 10 * posterior.sweeps > allowed):
             break
-        sweeps = int(min(1.5 * needed, 4 * posterior.sweeps, allowed))
-        posterior, allowed, turn = (
-            posterior.continued(sweeps, plan.part(turn).seed),
-            allowed - sweeps,
-            turn + 1,
-        )
+        sweeps = min(1.5 * needed, 4 * posterior.sweeps)
+        sweeps = int(sweeps if 3 * sweeps < allowed else allowed)  # A last try takes all that is left.
+        posterior = posterior.continued(sweeps, plan.part(turn).seed)
+        allowed, turn = allowed - sweeps, turn + 1
     return posterior

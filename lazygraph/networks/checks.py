@@ -63,16 +63,15 @@ def _check(name: str, observed: float, simulated: np.ndarray) -> Check:
 def statistics(network: Network, sources: np.ndarray) -> list[float]:
     """The `STATISTICS`. The mean path length is over the pairs that a path joins, from `sources`."""
     checkpoint()
-    matrix, degrees = network.adjacency, network.degrees
-    starts, neighbours = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
-    work = np.empty((2, network.size), np.int64)
-    triangles = _triangles(starts, neighbours, degrees * network.size + np.arange(network.size), work[0])
-    return [
-        float(degrees.std()),
-        float(degrees.max()),
-        triangles,
-        _mean_path(starts, neighbours, sources, work),
-    ]
+    degrees, work = network.degrees, np.empty((2, network.size), np.int64)
+    path = _mean_path(*network.neighbours, sources, work)
+    return [float(degrees.std()), float(degrees.max()), triangles(network), path]
+
+
+def triangles(network: Network) -> float:
+    """How many there are."""
+    nodes = np.arange(network.size)
+    return _triangles(*network.neighbours, network.degrees * network.size + nodes, np.empty_like(nodes))
 
 
 @entry

@@ -56,7 +56,7 @@ def compare(
         )
     entrants = [Entrant(family, network, _own_plan(plan, family, network.size)) for family in entered]
     race(entrants)
-    leaders = _close_to_top([entrant.evidence for entrant in entrants], errors=2)
+    leaders = _close_to_top([entrant.evidence for entrant in entrants], errors=2, most=5)
     fits = [Fit(simple, entrant, settle=k in leaders, weigh=False) for k, entrant in enumerate(entrants)]
     splits = folds(network, generator(plan.part(0).seed))
 
@@ -85,9 +85,9 @@ def compare(
 
 
 def _own_plan(plan: Plan, family: type[Family], size: int) -> Plan:
-    # On a network of middling size, the families that skip the pairs take a tiny part of the time.
-    cheap, own = family.max_nodes > 100_000 and 300 < size <= 20_000, plan.named(family.name)
-    return replace(own, effort=3 * own.effort) if cheap else own
+    # Where the families that visit every pair are left out, there is time to spare for the rest.
+    spare, own = Family.max_nodes < size <= 20_000 and family.max_nodes > 100_000, plan.named(family.name)
+    return replace(own, effort=4 * own.effort) if spare else own
 
 
 def _candidates(families: Any) -> list[type[Family]]:
@@ -118,6 +118,9 @@ class Comparison(Predictor):
         self.tied = tuple(names[k] for k in _close_to_top(evidences, errors=2) if names[k] != self.best)
         order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
         self.fits = {names[k]: fits[k] for k in order}
+        self._failures = {
+            name: [c.name for c in fit.checks if not c.passed] for name, fit in self.fits.items()
+        }
         self._skills = dict(zip(names, skills, strict=False))
         self._probabilities = dict(zip(names, softmax(values).tolist(), strict=True))
         self.weights, self._pool = dict(zip(names, pool.weights.tolist(), strict=True)), pool
@@ -125,7 +128,7 @@ class Comparison(Predictor):
     @property
     def adequate(self) -> bool:
         """Whether some family passes every predictive check."""
-        return not all(map(_failures, self.fits.values()))
+        return not all(self._failures.values())
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -145,7 +148,7 @@ class Comparison(Predictor):
                     "auc_stderr": found.auc_stderr if found else math.nan,
                     "held_out": found.log_lift if found else math.nan,
                     "weight": self.weights[name],
-                    "failed_checks": ", ".join(_failures(fit)),
+                    "failed_checks": ", ".join(self._failures[name]),
                 }
             )
         return pd.DataFrame(rows)
@@ -182,14 +185,14 @@ class Comparison(Predictor):
         )
 
     def _on_checks(self) -> str:
-        failed = _failures(self.fits[self.best])
+        failed = self._failures[self.best]
         if not self.network.pairs:
             return "There are no pairs of nodes to judge by."
         if not failed:
             return f"Simulations of {self.best} have degrees, triangles and path lengths like the network's."
         if not self.adequate:
             return f"No family fits: each fails a check, and {self.best} misses the {_listed(failed)}."
-        passing = _listed([name for name, fit in self.fits.items() if not _failures(fit)])
+        passing = _listed([name for name, failures in self._failures.items() if not failures])
         return f"Simulations of {self.best} miss the {_listed(failed)}; those of {passing} do not."
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -217,10 +220,6 @@ def _close_to_top(evidences: list[Evidence], errors: float, most: float = math.i
     values, stderrs = np.array([(evidence.log_evidence, evidence.stderr) for evidence in evidences]).T
     doubt = np.minimum(errors * np.hypot(stderrs, stderrs[values.argmax()]), most)
     return np.flatnonzero(values.max() - values <= SLIGHT + doubt).tolist()
-
-
-def _failures(fit: Fit) -> list[str]:
-    return [check.name for check in fit.checks if not check.passed]
 
 
 def _listed(words: list[str]) -> str:

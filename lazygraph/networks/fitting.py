@@ -17,7 +17,7 @@ from lazygraph.support.seeds import Seed, seed_sequence
 
 MAX_EFFORT = 100
 MAX_CHAINS = 64
-_PATIENT_UP_TO = 600  # Past this many nodes `fit` answers promptly, and says so if the chains disagree.
+_PATIENT_UP_TO = 300  # Past this many nodes `fit` answers promptly, and says so if the chains disagree.
 
 
 def fit(

@@ -37,6 +37,11 @@ class Network:
         i, j = self.edges.T.astype(np.int32)
         return sparse.csr_array((np.ones(2 * len(i)), (np.r_[i, j], np.r_[j, i])), shape=(self.size,) * 2)
 
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """For kernels: where each node's neighbours start, and then all of them."""
+        return self.adjacency.indptr.astype(np.int64), self.adjacency.indices.astype(np.uint32)
+
     def joined(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether each of these pairs is an edge."""
         codes = np.append(self.edges[:, 0] * self.size + self.edges[:, 1], self.size**2)

@@ -59,8 +59,11 @@ class Posterior(ABC):
         """What the chains should agree on, each shaped (chains, draws)."""
 
     @abstractmethod
-    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Each chain's mean edge probability for these pairs, shaped (chains, pairs)."""
+    def probability(self, sources: np.ndarray, targets: np.ndarray, thin: bool = True) -> np.ndarray:
+        """Each chain's mean edge probability for these pairs, shaped (chains, pairs).
+
+        With `thin`, a large network may use only as many draws as it could afford for all of its pairs.
+        """
 
     @abstractmethod
     def simulate(self, rng: np.random.Generator) -> Network:

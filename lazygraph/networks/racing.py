@@ -84,16 +84,20 @@ class Entrant:
         self.variants = [Variant(self.choices[0], posterior, Evidence(0.0, math.inf), Level.FITTED)]
 
     def raised(self, k: int, level: Level) -> Variant:
-        """Choice k at `level`."""
-        plan, known = self.plan.part(k).part(level), self.variants[k : k + 1]
+        """Choice k at `level`, fitted anew only if that level needs it."""
         full = level >= Level.FITTED
+        if k < len(self.variants) and self.variants[k].fitted == full:
+            return self.weighed(k, self.variants[k].posterior, level)
+        plan = self.plan.part(k).part(level)
         with serial_blas():
-            if known and known[0].fitted == full:
-                posterior = known[0].posterior
-            else:
-                posterior = self.family.infer(self.network, self.choices[k], plan if full else plan.rough())
-            plan = (plan if full else replace(plan, chains=2)).named("evidence")
-            evidence = posterior.evidence(plan.part(0, _EVIDENCE_EFFORT[level]))
+            posterior = self.family.infer(self.network, self.choices[k], plan if full else plan.rough())
+        return self.weighed(k, posterior, level)
+
+    def weighed(self, k: int, posterior: Posterior, level: Level) -> Variant:
+        """Choice k's `posterior`, with as much effort on its evidence as `level` gets."""
+        plan = self.plan.part(k).part(level).named("evidence").part(0, _EVIDENCE_EFFORT[level])
+        with serial_blas():
+            evidence = posterior.evidence(plan if level >= Level.FITTED else replace(plan, chains=2))
         return Variant(self.choices[k], posterior, evidence, level)
 
 
@@ -142,6 +146,7 @@ def _scouting(entrant: Entrant, rivals: list[Variant]) -> Step | None:
 
 
 def _promotion(entrant: Entrant, rivals: list[Variant]) -> Step | None:
+    """The next level of the entrant's most hopeful choice, if that could change the outcome."""
     variants = entrant.variants
     # A rough fit can be lucky or unlucky, so it has the benefit of the doubt until two have been refitted.
     doubt = _MARGIN * (sum(variant.fitted for variant in variants) < 2)

@@ -51,8 +51,6 @@ class Fit(Predictor):
             with serial_blas():
                 self._posterior = settled(self._posterior, entrant.plan.named("settling"))
             self._variants[self._likeliest] = replace(likeliest, posterior=self._posterior)
-        # Not a cached property, whose one lock in Python 3.11 would make `compare`'s threads take turns.
-        self._checks: tuple[Check, ...] = ()
 
     @cached_property
     def parameters(self) -> dict[str, Estimate]:
@@ -109,13 +107,12 @@ class Fit(Predictor):
         self._raise_to(Level.REFINED)
 
     def _raise_to(self, level: Level) -> None:
-        self._variants[self._likeliest] = self._entrant.raised(self._likeliest, level)
+        self._variants[self._likeliest] = self._entrant.weighed(self._likeliest, self._posterior, level)
 
-    @property
+    @cached_property
     def checks(self) -> tuple[Check, ...]:
         """The network's degrees, triangles and path lengths, beside those of simulated networks."""
-        self._checks = self._checks or predictive_checks(self._posterior, self._entrant.plan.named("checks"))
-        return self._checks
+        return predictive_checks(self._posterior, self._entrant.plan.named("checks"))
 
     @cached_property
     def agreement(self) -> Agreement:

@@ -28,6 +28,11 @@ class Spectrum:
         """The vectors that stand out of the noise, at either end."""
         return self.vectors[:, (self.values > self.noise) | (self.values < -1.03 * self.noise)]
 
+    @property
+    def structured(self) -> bool:
+        """Whether any vector but the first, which follows the degrees, stands out clearly."""
+        return bool((abs(self.values[1:]) > 1.06 * self.noise).any())
+
 
 def spectrum(network: Network, rng: np.random.Generator) -> Spectrum:
     """The outer eigenpairs of the adjacency matrix, scaled by regularised degrees (Qin and Rohe 2013)."""

@@ -46,7 +46,7 @@ class _BetaPosterior(Posterior):
     def traces(self) -> list[np.ndarray]:
         return list(self.parameters.values())
 
-    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def probability(self, sources: np.ndarray, targets: np.ndarray, thin: bool = True) -> np.ndarray:
         return np.full((len(self.parameters["density"]), len(sources)), self.a / (self.a + self.b))
 
     def simulate(self, rng: np.random.Generator) -> Network:

@@ -40,8 +40,7 @@ class Chain:
         scalars = formula.sites.start + np.flatnonzero(members[formula.tape.groups] == 1)
         joint = formula.tape.parameters + 3 * len(scalars)
         self.state = State(
-            starts=network.adjacency.indptr.astype(np.int64),
-            neighbours=network.adjacency.indices.astype(np.uint32),
+            *network.neighbours,
             x=self.x,
             spare=blank_rows(len(self.x), self.size, formula.dtype),
             sums=blank_rows(2, self.size, np.float64),

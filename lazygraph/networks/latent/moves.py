@@ -1,4 +1,4 @@
-"""Metropolis moves of one vertex, at a cost of one row, and of the parameters, at a cost of all pairs."""
+"""Metropolis moves: of one vertex, which costs a row or two, and of the parameters, which costs all pairs."""
 
 import math
 from typing import NamedTuple
@@ -44,9 +44,8 @@ def _score_row(p: np.ndarray, outcome: np.ndarray, size: int, terms: np.ndarray)
     total = np.float32(0)
     for j in range(padded(size)):
         chance = np.float32(p[j] if outcome[j] == EDGE else _ONE - p[j])
-        chance = (
-            _ONE if (outcome[j] == NO_PAIR) | (np.int32(j) >= np.int32(size)) | (chance > _ONE) else chance
-        )
+        absent = (outcome[j] == NO_PAIR) | (np.int32(j) >= np.int32(size))
+        chance = _ONE if absent | (chance > _ONE) else chance
         term = terms[j] = single_log(chance if chance > LEAST else LEAST)
         total += term
     return total

@@ -111,15 +111,14 @@ class LatentPosterior(Posterior):
         chains = _sample(self.formula, self.network, [chain.last for chain in self.chains], 0, sweeps, seed)
         return type(self)(self.formula, self.symmetry, self.network, chains, self.restarted)
 
-    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def probability(self, sources: np.ndarray, targets: np.ndarray, thin: bool = True) -> np.ndarray:
         vertices, rows = np.unique(sources, return_inverse=True)
         means = np.zeros((len(self.chains), len(sources)))
         for mean, chain in zip(means, self.chains, strict=True):
-            total = np.zeros((len(vertices), self.network.size))
-            for sites in chain.sites:
-                total += self._evaluate(sites, vertices)[1]
-            mean[:] = total[rows, targets] / len(chain.sites)
-        return np.fmin(np.fmax(means, 0), 1)
+            for sites in chain.sites:  # NaN counts as 0, so that one such draw does not spoil the mean.
+                mean += np.fmax(self._evaluate(sites, vertices)[1][rows, targets], 0)
+            mean /= len(chain.sites)
+        return np.minimum(means, 1)
 
     def simulate(self, rng: np.random.Generator) -> Network:
         sites = self.chains[rng.integers(len(self.chains))].sites

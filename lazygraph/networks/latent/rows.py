@@ -17,18 +17,8 @@ from lazygraph.networks.arithmetic import entry, inner, single_exp, single_log
 # the falling logistic curve 1 / (1 + exp a).
 AFFINE, SQUARE, FALLING = range(len(Op), len(Op) + 3)
 # These scale and shift their first operand, and so take in an AFFINE that comes before them.
-SCALING = (
-    AFFINE,
-    SQUARE,
-    FALLING,
-    Op.add,
-    Op.multiply,
-    Op.multiply_add,
-    Op.sqrt,
-    Op.exp,
-    Op.log,
-    Op.absolute,
-)
+SCALING = {AFFINE, SQUARE, FALLING, Op.add, Op.multiply, Op.multiply_add}
+SCALING |= {Op.sqrt, Op.exp, Op.log, Op.absolute}
 PARAMETERS, VERTEX, PAIR = np.arange(3)  # The stages. numba would compile `run` again for each plain int.
 LANES = 16  # Rows are padded to a multiple of this, so that no loop ends in scalar code.
 
@@ -113,20 +103,14 @@ def _run_rarer(
             yes, no = b[j], c[j]
             out[j] = yes if a[j] != _ZERO else no
     elif Op.less <= op <= Op.not_equal and op != Op.less_and_unequal:
-        below, level = op <= Op.less_equal, op in (Op.less_equal, Op.equal)
+        below, level, negated = op <= Op.less_equal, op != Op.less, op == Op.not_equal
         for j in range(width):
-            holds = ((below & (a[j] < b[j])) | ((level | (not below)) & (a[j] == b[j]))) ^ (
-                op == Op.not_equal
-            )
-            out[j] = _ONE if holds else _ZERO
+            out[j] = _ONE if ((below & (a[j] < b[j])) | (level & (a[j] == b[j]))) ^ negated else _ZERO
     elif op == Op.minimum or op == Op.maximum:
         for j in range(width):
             first, second = a[j], b[j]
-            out[j] = (
-                first
-                if (first < second if op == Op.minimum else first > second) | (first != first)
-                else second
-            )
+            wins = first < second if op == Op.minimum else first > second
+            out[j] = first if wins | (first != first) else second
     elif op == Op.expm1 and single:
         for j in range(width):
             series = a[j] + a[j] * a[j] * (np.float32(1 / 2) + a[j] * np.float32(1 / 6))

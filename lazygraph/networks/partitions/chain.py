@@ -112,6 +112,14 @@ class Chain:
         self.attempts = max(4 if items < 2_000 else 2, blocks // 5) if len(self.model.block_odds) > 1 else 0
         self._periods = np.array([1 if items < 200 else 3, 2, 2 * (1 + 3 * blocks**2 // max(items, 500))])
 
+    def fit_hyperparameters(self, sweeps: int) -> None:
+        """Move the links and the hyperparameters, but no node. For warm-up only."""
+        nodes = self.free[: self.model.network.size]
+        nodes[:], self._periods[:] = False, 1
+        self.run(sweeps)
+        nodes[:] = True
+        self.tune()
+
     def snapshot(self) -> Snapshot:
         return Snapshot(self.counts.label.copy(), self.links.number.astype(np.float32), self.sites.copy())
 

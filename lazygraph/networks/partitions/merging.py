@@ -9,7 +9,6 @@ from lazygraph.networks.partitions.counts import Counts, Links, close_gap, merge
 from lazygraph.networks.partitions.moves import choose
 
 _SCANS = 3  # Restricted Gibbs scans that prepare a split.
-_LARGE = 30  # Nodes in two blocks.
 
 
 @inner
@@ -94,7 +93,7 @@ def merge_or_split(
         log_chance = _split(g, c, work, i, j, s, not splitting, rng)
     odds = merge_gain(c, r, s)
     if greedy:
-        merged = odds > -math.log(union) and union > _LARGE
+        merged = odds > -math.log(union) and union > min(max(n / 8, 30), 80)
     else:
         odds += math.lgamma(union + 1) - math.lgamma(c.size[r] + 1) - math.lgamma(c.size[s] + 1)
         odds += log_v[blocks - 1] - log_v[blocks]

@@ -1,7 +1,8 @@
 """Chains over a block model's partitions, and what follows from their draws."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -39,12 +40,11 @@ def sample_blocks(model: BlockModel, plan: Plan) -> "BlockPosterior":
     """Sample a block model's posterior."""
     network, items = model.network, len(model.fewest_links)
     spectral_seed, warm_seed, seed = spawn(plan.seed, 3)
-    single = len(model.block_odds) == 1
-    signal = np.ones((network.size, 1)) if single else spectrum(network, generator(spectral_seed)).signal
+    hint = spectrum(network, generator(spectral_seed)) if len(model.block_odds) > 1 else None
     sweeps = max(int(plan.effort * np.clip(8e5 / items, 100 if items < 200_000 else 60, 600)), 24)
 
     def warm(seed: Seed) -> Snapshot:
-        start = warm_up(model, signal, min(sweeps, 100 + sweeps // 2), seed)
+        start = warm_up(model, hint, min(sweeps, 100 + sweeps // 2), seed)
         progress.advance()
         return start
 
@@ -72,6 +72,11 @@ def _sample(model: BlockModel, starts: Sequence[Snapshot], sweeps: int, seed: Se
         return parallel_map(draw, zip(starts, spawn(seed, len(starts)), strict=True))
 
 
+def _in_order(label: np.ndarray) -> np.ndarray:
+    """The same partition, with each block named after its first node."""
+    return np.unique(label, return_index=True)[1][label].astype(np.int64)
+
+
 class BlockPosterior(Posterior):
     """Draws of the partition. The rates and popularities are integrated out, or drawn when needed."""
 
@@ -80,7 +85,8 @@ class BlockPosterior(Posterior):
         trace = np.array([chain.trace for chain in chains])
         mean, sd, odds, scale = model.prior[POPULARITY]
         corrected = odds + scale * trace[:, :, 2] > 0
-        self.sweeps, self.patience = trace.shape[1], min(5e7 / len(model.fewest_links), 30_000)
+        self.sweeps = trace.shape[1]
+        self.patience = min(2e8 / (len(self.network.edges) + 9 * self.network.size), 40_000)
         self.parameters = {
             "blocks": trace[:, :, 0],
             "degree_corrected": corrected.astype(float),
@@ -111,9 +117,9 @@ class BlockPosterior(Posterior):
             [[np.log(draw.probability(i, j)).sum() for draw in chain.draws] for chain in self.chains]
         )
 
-    def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def probability(self, sources: np.ndarray, targets: np.ndarray, thin: bool = True) -> np.ndarray:
         means = np.zeros((len(self.chains), len(sources)))
-        count = max(_PAIR_DRAWS // (self.network.pairs + 1) // len(self.chains), 5)
+        count = max(_PAIR_DRAWS // (self.network.pairs + 1) // len(self.chains), 5) if thin else _KEPT
         for mean, chain in zip(means, self.chains, strict=True):
             draws = chain.draws[:: -(-len(chain.draws) // count)]
             for draw in draws:
@@ -141,20 +147,26 @@ class BlockPosterior(Posterior):
         total = plan.effort * 15_000 if tiny else max(plan.effort, 0.15) * np.clip(3e6 / items, 240, 6_000)
         stages = int(min(np.sqrt(total) * 1.5, items + self.network.size))
         sweeps = max(int(total / stages), 6)
+        states = [self._likely_state()] if tiny else [chain.last for chain in self.chains]
 
         def estimate(job: tuple[int, Seed]) -> Release:
             numpy_seed, kernel_seed = spawn(job[1], 2)
             rng = generator(numpy_seed)
-            state = self.chains[job[0] % len(self.chains)].last
-            if tiny:  # Any state will do, and the likeliest is the easiest to measure.
-                state = replace(state, number=self.model.fewest_links)
-            result = release(Chain(self.model, state, kernel_seed), stages, sweeps, rng)
+            result = release(
+                Chain(self.model, states[job[0] % len(states)], kernel_seed), stages, sweeps, rng
+            )
             progress.advance()
             return result
 
         runs = max(plan.chains, 3) * (3 if tiny and plan.effort > 0.2 else 1)
         with Progress(runs, "evidence") as progress:
             return combine(parallel_map(estimate, enumerate(spawn(plan.seed, runs))))
+
+    def _likely_state(self) -> Snapshot:
+        """The commonest partition. Where chains mix freely any will do, and this is easiest to measure."""
+        counted = Counter(_in_order(draw.label).tobytes() for chain in self.chains for draw in chain.draws)
+        label = np.frombuffer(counted.most_common(1)[0][0], np.int64)
+        return Snapshot(label, self.model.fewest_links, self.chains[0].last.sites)
 
     def layout(self) -> Layout:
         popularity = np.mean([draw.popularity() for draw in self._some_draws], axis=0)

@@ -65,6 +65,22 @@ def test_the_chains_agree_on_a_network_whose_hubs_need_blocks_of_their_own():
     assert result.draws["between"].mean(axis=1).min() > 0.055
 
 
+def test_a_network_without_structure_is_one_block():
+    assert (
+        lg.fit(nx.gnp_random_graph(100, 0.1, seed=3), "blocks", seed=0, effort=0.2).parameters["blocks"].mean
+        < 2
+    )
+
+
+def test_agreement_is_judged_on_every_draw_however_large_the_network(monkeypatch):
+    def correlation():
+        return lg.fit(nx.karate_club_graph(), "blocks", seed=0, effort=0.05).agreement.correlation
+
+    usual = correlation()
+    monkeypatch.setattr("lazygraph.networks.partitions.posterior._PAIR_DRAWS", 1)
+    assert correlation() == usual
+
+
 def test_sphere_finds_the_dimension_the_angle_and_the_points():
     graph = simulated(70, lg.Sphere(3, 1.0))
     result, truth = lg.fit(graph, "sphere", seed=0, effort=0.3), np.array(graph.vertices)

@@ -32,7 +32,7 @@ class Known(Posterior):
         noise = np.random.default_rng(0).standard_normal((4, self.sweeps))
         return [noise + np.arange(4)[:, None] * self.offset * (self.sweeps < self.memory)]
 
-    def probability(self, sources, targets):
+    def probability(self, sources, targets, thin):
         return np.full((4, len(sources)), 0.5)
 
     def continued(self, sweeps, seed):
@@ -72,4 +72,4 @@ def test_chains_go_on_until_they_agree_or_patience_ends(offset, memory, agreed):
 
 
 def test_chains_that_are_too_far_apart_are_not_waited_for():
-    assert settled(Known(offset=30, memory=1_000), Plan(0)).sweeps == 100
+    assert settled(Known(offset=30, memory=2_000, sweeps=600), Plan(0)).sweeps == 600
