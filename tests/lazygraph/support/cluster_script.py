@@ -88,6 +88,11 @@ JOBS = {
         "compare karate.txt --family erdos-renyi --family degrees --effort 0.1",
         lambda out: (out / "network.graphml").read_text(),
     ),
+    "gnisi fit": command(
+        gnisi.commands.main,
+        "fit table.csv",
+        lambda out: [(out / name).read_text() for name in ("edges.csv", "summary.json")],
+    ),
     "gnisi train": command(
         gnisi.commands.main,
         f"train --prior {Path(__file__).name}:prior --tables 30 --steps 2 --rounds 1 --width 8",

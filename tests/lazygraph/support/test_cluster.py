@@ -27,6 +27,7 @@ def test_a_cluster_does_the_work_and_gives_the_serial_result(outcomes):
         "families",
         "refits",
         "lazygraph compare",
+        "gnisi fit",
         "gnisi train",
         "a worker dies",
     ):
