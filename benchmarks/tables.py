@@ -24,10 +24,12 @@ def run(data: Path | None) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from _expression(folder)
+        yield from _continuous(folder)
         yield from _survey(folder, "y", "n", "?")
         yield from _survey(folder, "yes", "no", "")
         yield from _survey(folder, '"yes"', '"no"', "NA")  # As R writes them.
         yield from _edge_lists(folder)
+        yield _matrix(folder)
         yield from _marked_up(folder)
         if data:
             for genes, file in ((65, "ccle_mito65_samples_in_rows.csv"), (300, "ccle_300genes_in_rows.gct")):
@@ -38,19 +40,37 @@ def run(data: Path | None) -> Iterator[Row]:
         yield from _groups(data / "tables")
 
 
-def _expression(folder: Path) -> Iterator[Row]:
+def _write_levels(path: Path, rows: list[str], columns: list[str]) -> None:
     rng = np.random.default_rng(0)
-    values = rng.normal(8, 2, 100_000).round(5).astype(str).tolist()
+    values = rng.normal(8, 2, 1_000_000).round(5).astype(str).tolist()
+    with open(path, "w") as file:
+        print("name", *columns, sep=",", file=file)
+        for row, start in zip(rows, rng.integers(len(values) - len(columns), size=len(rows)), strict=True):
+            print(row, ",".join(values[start : start + len(columns)]), sep=",", file=file)
+
+
+def _continuous(folder: Path) -> Iterator[Row]:
+    """Both end with spins."""
+    path = folder / "levels.csv"
+
+    def with_pandas() -> np.ndarray:
+        frame = pd.read_csv(path, index_col=0)
+        return 2 * (frame > frame.quantile(0.25)).to_numpy(np.int8) - 1
+
+    for samples, genes in ((1_500, 65), (5_000, 1_000), (200_000, 50)):
+        _write_levels(path, [f"S{k}" for k in range(samples)], [f"G{k}" for k in range(genes)])
+        ours, theirs = (
+            _cpu_seconds(job, repeats=3) for job in (partial(gnisi.read_table, path), with_pandas)
+        )
+        yield Row(f"Read and cut {samples:,} × {genes:,} continuous values", "CPU s", ours, "pandas", theirs)
+
+
+def _expression(folder: Path) -> Iterator[Row]:
     genes, samples = [f"G{k}" for k in range(GENES)], [f"S{k}" for k in range(SAMPLES)]
     picked = genes[:: GENES // PICKED]
     for where, rows, columns in (("rows", genes, samples), ("columns", samples, genes)):
         path = folder / f"genes_in_{where}.csv"
-        with open(path, "w") as file:
-            print("name", *columns, sep=",", file=file)
-            for row, start in zip(
-                rows, rng.integers(len(values) - len(columns), size=len(rows)), strict=True
-            ):
-                print(row, ",".join(values[start : start + len(columns)]), sep=",", file=file)
+        _write_levels(path, rows, columns)
         ours = _cpu_seconds(
             partial(gnisi.read_table, path, columns=picked, variables_in_rows=where == "rows")
         )
@@ -93,6 +113,14 @@ def _edge_lists(folder: Path) -> Iterator[Row]:
         path.write_text("".join(row.format(*edge) for edge in edges))
         ours, theirs = _cpu_seconds(partial(lg.read_graph, path)), _cpu_seconds(partial(peer, path))
         yield Row(f"`read_graph` on 500,000 edges, {kind}", "CPU s", ours, "networkx", theirs)
+
+
+def _matrix(folder: Path) -> Row:
+    graph = nx.relabel_nodes(nx.gnm_random_graph(2_000, 20_000, seed=0), "n{}".format)
+    nx.to_pandas_adjacency(graph, dtype=int).to_csv(path := folder / "matrix.csv")
+    ours = _cpu_seconds(partial(lg.read_graph, path))
+    theirs = _cpu_seconds(lambda: nx.from_pandas_adjacency(pd.read_csv(path, index_col=0)))
+    return Row("`read_graph` on a 2,000 × 2,000 matrix in CSV", "CPU s", ours, "pandas and networkx", theirs)
 
 
 def _marked_up(folder: Path) -> Iterator[Row]:

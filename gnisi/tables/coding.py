@@ -52,10 +52,10 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
 
     kept = _Rows(table.rows, left_out)
     if groups:
-        kept.drop(groups.column.codes < 0, "in neither group")
+        kept.drop(groups.column.missing, "in neither group")
     for covariate in covariates:
-        kept.drop(covariate.codes < 0, f"with no value of {covariate}")
-    kept.drop(np.logical_and.reduce([column.codes < 0 for column, _ in variables]), "with no value at all")
+        kept.drop(covariate.missing, f"with no value of {covariate}")
+    kept.drop(np.logical_and.reduce([column.missing for column, _ in variables]), "with no value at all")
     if len(kept.indices) < 2:
         raise InputError(
             f"{table.source} has {counted(len(kept.indices), 'usable row')}, but a fit needs two"
@@ -166,10 +166,8 @@ def _cut_within(
     That takes a quantile, variables with few ties, and strata that are not tiny. A row alone in its stratum
     has nothing to be ranked against, and is dropped.
     """
-    untied = all(
-        isinstance(role, Graded) and c.counts.max() <= max(1, c.observed / 10) for c, role in variables
-    )
-    if not strata.names or cut.quantile is None or not untied:
+    untied = (isinstance(role, Graded) and c.counts.max() <= max(1, c.observed / 10) for c, role in variables)
+    if not strata.names or cut.quantile is None or not all(untied):
         return None
     stratum = strata.strata(len(kept.indices))
     size = np.bincount(stratum)[stratum]
@@ -191,9 +189,9 @@ def _spins(
             spins[k] = whole if len(rows) == len(whole) else whole[rows]
     graded = None
     if at := [k for k, (_, role) in enumerate(variables) if isinstance(role, Graded)]:
-        graded = GradedValues(
-            np.array(at), np.stack([variables[k][0].values()[rows] for k in at]).T, cut, within
-        )
+        values = [variables[k][0].values() for k in at]
+        kept = tuple(column if len(column) == len(rows) else column[rows] for column in values)
+        graded = GradedValues(np.array(at), kept, cut, within)
         spins[at] = graded.spins(cut).T
     return np.ascontiguousarray(spins.T), graded
 

@@ -10,20 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
+from lazygraph.files.numbers import NUMBER
 from lazygraph.support.wording import shortened
 
 # Compared by `word_key`, so in any letter case. A lone full stop, as SAS and Stata write, is the empty key.
 # SPSS writes #NULL! into workbooks.
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "#null!", "?"})
 
-_NUMBER = r"[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?"
-NUMBER = {mark: _NUMBER.replace("M", f"[{mark}]") for mark in ".,"}
 # Digits in groups, where that leaves no doubt: beside the decimal mark, or set off by spaces or apostrophes.
 _GROUPED = {
     mark: re.compile(rf"[+-]?\d{{1,3}}(([{other}]\d{{3}})+[{mark}]\d+|([ '’]\d{{3}})+([{mark}]\d+)?)")
     for mark, other in (".,", ",.")
 }
 _LONGEST_NUMBER = 64
+_FEW_LEVELS = 16
+# ASCII with no padding or final stop. It has a letter that no number has.
+_LABEL = r"^([!-~][ -~]*)?[A-DF-Za-df-z_]([ -~]*[!-\-/-~])?$"
 
 
 def word_key(word: str) -> str:
@@ -37,7 +39,7 @@ def as_number(text: str, decimal: str = ".") -> float | None:
 
 
 def _number(key: str, decimal: str) -> float | None:
-    if len(key) > _LONGEST_NUMBER:
+    if len(key) > _LONGEST_NUMBER or key[:1].isalpha():
         return None
     if _GROUPED[decimal].fullmatch(key):
         key = re.sub(rf"[^-\d{decimal}]", "", key)
@@ -45,19 +47,6 @@ def _number(key: str, decimal: str) -> float | None:
         return None
     number = float(key.replace(",", "."))
     return number if math.isfinite(number) else None
-
-
-def _measurements(cells: Any) -> np.ndarray | None:
-    """An Arrow array of strings as numbers, if it has only those and gaps. They repeat too seldom to hash."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    try:
-        for part in (cells[:20], cells):  # Arrow is slow to give up on a column of words.
-            numbers = pc.if_else(pc.is_in(part, pa.array(["", "NA"])), None, part).cast("float64")
-    except pa.ArrowInvalid:
-        return None
-    return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
 def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -81,14 +70,15 @@ class Spelt:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Cells as indices into the column's levels: its distinct `numbers` in order, then its distinct `words`.
+    """A variable's cells, and its levels: its distinct `numbers` in order, then its distinct `words`.
 
-    A missing cell has index -1. Binary columns have two or three levels however many rows they have, so
-    every decision about a column looks at its levels and their counts.
+    Binary columns have two or three levels however many rows they have, so every decision about a column
+    looks at its levels and their counts. The `cells` are its `codes` or, for measurements, whose codes are
+    costly to find and seldom needed, its `values`.
     """
 
     name: str
-    codes: np.ndarray
+    cells: np.ndarray
     numbers: np.ndarray
     words: tuple[str, ...] = ()
 
@@ -110,15 +100,17 @@ class Column:
         """Merge raw levels that mean the same. Level k is `texts[k]` if given, and else `numbers[k]`."""
         numbers = numbers.copy()
         texts = texts | {int(k): str(numbers[k]) for k in np.flatnonzero(np.isinf(numbers))}
-        spellings: dict[str, str] = {}
-        keys = {}
-        for level, text in texts.items():
-            key = word_key(text)
-            number = _number(key, decimal)
-            numbers[level] = np.nan if number is None else number
-            if number is None and key not in MISSING_MARKS:
-                spellings[key] = min(text.strip(), spellings.get(key, text.strip()))
-                keys[level] = key
+        keys = dict(zip(texts, map(word_key, texts.values()), strict=True))
+        numbers[list(keys)] = np.nan
+        for level in [level for level, key in keys.items() if key in MISSING_MARKS or not key[0].isalpha()]:
+            if (number := _number(keys[level], decimal)) is not None:
+                numbers[level] = number
+            if number is not None or keys[level] in MISSING_MARKS:
+                del keys[level]
+        spellings = {key: texts[level].strip() for level, key in keys.items()}
+        if len(spellings) < len(keys):  # Of several spellings, the first in the alphabet stands for all.
+            for level, key in keys.items():
+                spellings[key] = min(spellings[key], texts[level].strip())
         known = ~np.isnan(numbers)
         distinct, index = np.unique(numbers[known] + 0, return_inverse=True)  # Adding 0 turns -0.0 into 0.0.
         position = {key: k for k, key in enumerate(sorted(spellings), len(distinct))}
@@ -129,10 +121,13 @@ class Column:
 
     @classmethod
     def _from_values(cls, name: str, values: Any) -> Self:
+        # pandas refuses big-endian numbers, as FITS has.
+        if isinstance(values.dtype, np.dtype) and not values.dtype.isnative:
+            values = np.asarray(values).astype(values.dtype.newbyteorder("="))
+        if values.dtype in (np.float32, np.float64) and (measured := cls._from_measurements(name, values)):
+            return measured
         import pandas as pd
 
-        if not getattr(values.dtype, "isnative", True):  # pandas refuses big-endian numbers, as FITS has.
-            values = np.asarray(values).astype(values.dtype.newbyteorder("="))
         try:
             codes, found = pd.factorize(values)
         except (TypeError, NotImplementedError):  # Lists and other nested cells are metadata, like any text.
@@ -147,12 +142,30 @@ class Column:
         return cls._from_levels(name, codes, np.full(len(levels), np.nan), texts)
 
     @classmethod
+    def _from_measurements(cls, name: str, values: Any) -> Self | None:
+        """The column, if its values are finite or missing, and too varied to be worth hashing."""
+        cells = np.asarray(values)
+        if len(set(np.fmax(cells[:: len(cells) // 40 + 1], -np.inf).tolist())) <= _FEW_LEVELS:
+            return None
+        if cells.flags.writeable or cells is not values:  # Its owner may change it later.
+            cells = cells.copy()
+        ordered = np.sort(cells)
+        ordered = ordered[: ordered.searchsorted(np.nan)]
+        if math.isinf(ordered[0]) or math.isinf(ordered[-1]):
+            return None
+        first = np.ones(len(ordered), bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+        numbers = ordered.compress(first)
+        numbers += 0
+        return cls(name, cells, numbers)
+
+    @classmethod
     def _from_text(cls, name: str, cells: Any, decimal: str) -> Self:
         """Plain numbers are parsed in bulk, and only the rest one by one."""
         import pyarrow.compute as pc
 
-        if decimal == "." and (measured := _measurements(cells)) is not None:
-            return cls._from_levels(name, np.arange(len(cells)), measured, {})
+        if labels := cls._from_labels(name, cells):
+            return labels
         encoded = cells.dictionary_encode()
         levels = pc.utf8_trim_whitespace(encoded.dictionary)
         plain = pc.match_substring_regex(levels, f"^{NUMBER[decimal]}$").to_numpy(zero_copy_only=False)
@@ -160,6 +173,24 @@ class Column:
         numbers[plain] = pc.replace_substring(levels.filter(plain), ",", ".").cast("float64").to_numpy()
         texts = dict(zip(np.flatnonzero(~plain).tolist(), levels.filter(~plain).to_pylist(), strict=True))
         return cls._from_levels(name, encoded.indices.to_numpy(), numbers, texts, decimal)
+
+    @classmethod
+    def _from_labels(cls, name: str, cells: Any) -> Self | None:
+        """The column, if no two cells are alike and each is a word whose `word_key` is its lower case."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if len(cells[:100].unique()) < 100 or not pc.all(pc.match_substring_regex(cells, _LABEL)).as_py():
+            return None
+        keys = pc.ascii_lower(cells)
+        order = pc.sort_indices(keys)
+        keys = keys.take(order)
+        missing = pc.is_in(keys, pa.array(list(MISSING_MARKS)))
+        if pc.any(pc.equal(keys[1:], keys[:-1])).as_py() or pc.any(missing).as_py():
+            return None
+        codes = np.empty(len(cells), np.int32)
+        codes[order.to_numpy()] = np.arange(len(cells))
+        return cls(name, codes, np.empty(0), tuple(cells.take(order).to_numpy(zero_copy_only=False)))
 
     @classmethod
     def _from_spelt(cls, name: str, cells: Spelt, decimal: str) -> Self:
@@ -179,13 +210,30 @@ class Column:
             start += part.levels
         return cls._from_levels(parts[0].name, np.concatenate(codes), np.concatenate(numbers), texts)
 
-    @property
+    @cached_property
     def levels(self) -> int:
         return len(self.numbers) + len(self.words)
+
+    @property
+    def _measured(self) -> bool:
+        return self.cells.dtype.kind == "f"
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each cell's level, or -1 if it is missing."""
+        if not self._measured:
+            return self.cells
+        return np.where(self.missing, -1, np.unique(self.cells, return_inverse=True)[1])
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.isnan(self.cells) if self._measured else self.cells < 0
 
     @cached_property
     def counts(self) -> np.ndarray:
         """How many cells each level has."""
+        if self._measured:
+            return np.unique(self.cells, return_counts=True)[1][: self.levels]
         if self.levels <= 8:  # Far quicker than widening the codes.
             return np.array([np.count_nonzero(self.codes == k) for k in range(self.levels)], int)
         return np.bincount(self.codes.astype(int) + 1, minlength=self.levels + 1)[1:]
@@ -197,7 +245,8 @@ class Column:
     @property
     def whole(self) -> bool:
         """Whether every value is a whole number."""
-        return not self.words and bool((self.numbers == np.round(self.numbers)).all())
+        ends = self.numbers[:3].tolist()  # These settle it for most measurements.
+        return not self.words and all(map(float.is_integer, ends)) and not (self.numbers % 1).any()
 
     @cached_property
     def keys(self) -> list[float | str]:
@@ -215,17 +264,22 @@ class Column:
 
     def values(self) -> np.ndarray:
         """Each cell's number, or NaN."""
+        if self._measured:
+            return self.cells
         return np.concatenate([self.numbers, np.full(len(self.words) + 1, np.nan, self.numbers.dtype)])[
             self.codes
         ]
 
     def keep(self, rows: np.ndarray) -> "Column":
         """The given rows alone, without the levels that they lack."""
-        return replace(self, codes=self.codes[rows])._without(())
+        return replace(self, cells=self.codes[rows])._without(())
 
     def marking_missing(self, marks: Iterable[str]) -> "Column":
         """With the user's own marks for missing, such as 99."""
         marked = {word_key(mark) if (number := as_number(mark)) is None else number for mark in marks}
+        if marked and self._measured:
+            found = np.isin(self.cells, [mark for mark in marked if isinstance(mark, float)])
+            return self._from_values(self.name, np.where(found, np.nan, self.cells)) if found.any() else self
         return self._without([k for k, key in enumerate(self.keys) if key in marked]) if marked else self
 
     def _without(self, levels: Sequence[int]) -> "Column":

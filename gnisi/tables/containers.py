@@ -16,7 +16,7 @@ import numpy as np
 from gnisi.tables import matlab
 from gnisi.tables.grid import from_rows
 from gnisi.tables.options import Options
-from gnisi.tables.table import MOST_CELLS, Table, check_cells, clean_names, from_frame, from_matrix
+from gnisi.tables.table import MOST_CELLS, Table, clean_names, from_frame, from_matrix
 from lazygraph.files.rows import JOINER, Rows
 from lazygraph.files.splitting import below_titles
 from lazygraph.files.text import MOST_BYTES, read_bytes
@@ -55,23 +55,23 @@ def read_parquet(path: PathLike, options: Options) -> Table:
     """Only the picked columns are decoded. A pandas index is metadata."""
     import pyarrow.parquet as pq
 
+    from gnisi.tables.parquet import as_cells, read_columns
+
     source = str(path)
     with _opened(path, "Parquet") as file:
         parquet = pq.ParquetFile(file)
         rows, stored = parquet.metadata.num_rows, parquet.schema_arrow.names
         index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
         if options.variables_in_rows:
-            check_cells(source, rows, len(stored))
-            return from_frame(parquet.read(use_threads=False).to_pandas(), source, options)
+            return from_frame(
+                read_columns(file, parquet.metadata, stored, source).to_pandas(), source, options
+            )
     names = clean_names(stored)
 
-    def cells(at: Sequence[int]) -> list[np.ndarray]:
+    def cells(at: Sequence[int]) -> list[Any]:
         with _damage_named(path, "Parquet"):
-            data = parquet.read([stored[k] for k in at], use_threads=False)
-            data.validate(full=True)
-            if data.num_rows != rows:
-                raise ValueError("it has another number of rows than it says")
-            return [data[stored[k]].to_numpy() for k in at]
+            data = read_columns(file, parquet.metadata, [stored[k] for k in at], source)
+            return [as_cells(data[stored[k]]) for k in at]
 
     return Table(
         source, names, rows, cells, annotations=frozenset(k for k, n in enumerate(stored) if n in index)
@@ -97,9 +97,13 @@ def read_numpy(path: PathLike, options: Options) -> Table:
 def read_matlab(path: PathLike, options: Options) -> Table:
     """A matrix of a MATLAB file of any version."""
     import_extra("pymatreader", "matlab")
-    with _opened(path, "MATLAB"):
+    with _opened(path, "MATLAB") as file:
         command = [sys.executable, "-P", matlab.__file__, os.fspath(path), str(MOST_CELLS)]
-        run = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        seconds = 30 + len(file.getvalue()) / 100_000
+        try:
+            run = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise ValueError("it takes too long for a file of its size, so it is damaged") from None
         if run.returncode:
             complaint = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise ValueError(complaint if run.returncode == 1 else "it is damaged")
@@ -172,7 +176,10 @@ def _damage_named(path: PathLike, kind: str) -> Iterator[None]:
     except (LazygraphError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:
-        reason = shortened(str(error), 160) or type(error).__name__
+        reason = (
+            shortened("".join(filter(str.isprintable, str(error)[:1000].replace("\n", " "))), 160)
+            or type(error).__name__
+        )
         raise InputError(
             f"cannot read {path} as a {kind} file ({reason}). Save it again, or as CSV"
         ) from error

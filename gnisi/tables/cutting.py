@@ -30,11 +30,14 @@ class Cut:
         if self.quantile is None or not len(present):
             return float(self.threshold or 0)
         # Interpolating between neighbours would split the values in the same place, but can round.
-        cut = np.quantile(present, self.quantile, method="lower")
-        return float(np.nextafter(cut, -np.inf) if present.min() < cut == present.max() else cut)
+        rank = int(self.quantile * (len(present) - 1))
+        present.partition(rank)
+        cut = present[rank]
+        return float(np.nextafter(cut, -np.inf) if cut == present[rank:].max() > present.min() else cut)
 
     def spins(self, values: np.ndarray) -> np.ndarray:
-        return (np.where(values > self.threshold_for(values), 1, -1) * ~np.isnan(values)).astype(np.int8)
+        threshold = self.threshold_for(values)
+        return (values > threshold).view(np.int8) - (values <= threshold).view(np.int8)
 
     @property
     def key(self) -> str:

@@ -10,7 +10,7 @@ from gnisi.tables.footers import without_notes, without_summaries
 from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
-from gnisi.tables.text_columns import text_columns
+from gnisi.tables.text_columns import text_columns, text_rows
 from lazygraph.files.cells import THOUSANDS, groups_digits
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
@@ -101,7 +101,7 @@ def _from_gct(grid: Rows, minor: str, size: list[bytes], source: str, options: O
 
 
 def _variables_in_columns(body: Rows, names: list[str], source: str, decimal: str) -> Table:
-    cells = partial(text_columns, body)
+    cells = partial(text_columns, body, decimal)
     return Table(source, names, len(body), cells, decimal, locate=lambda row: f"line {body.lines[row]}")
 
 
@@ -115,7 +115,7 @@ def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: 
         source,
         names,
         len(samples),
-        lambda at: (next(body.part(k, k + 1).strings(samples)) for k in at),
+        partial(text_rows, body, samples, decimal),
         decimal,
         notes=("variables in rows",),
         not_samples=tuple(header[k] or f"column {k + 1}" for k in aside[1:]),

@@ -118,7 +118,7 @@ def _numbers(cells: Sequence[str]) -> list[float]:
 
 @lru_cache(maxsize=256)
 def _is_text(cell: str) -> bool:
-    if cell.replace(".", "", 1).isdecimal():
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
         return False
     key = word_key(cell)
     return key not in MISSING_MARKS and key not in BINARY_WORDS and not _numbers([cell])

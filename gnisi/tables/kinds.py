@@ -40,8 +40,10 @@ def kind_of(column: Column, codings: Sequence[Coding], first: bool, may_label_ro
         return Kind.STRAY
     if column.words:
         return Kind.DIRTY if 2 * column.counts[: len(column.numbers)].sum() > column.observed else Kind.TEXT
+    if column.levels > MOST_STEPS:
+        return Kind.CONTINUOUS
     repeats = column.levels <= USUAL_STEPS and column.observed >= 3 * column.levels
-    small = 3 <= scale_steps(column) >= column.levels - 2 and column.levels <= MOST_STEPS
+    small = 3 <= scale_steps(column) >= column.levels - 2
     return Kind.SCALE if column.levels >= 3 and (repeats or small) else Kind.CONTINUOUS
 
 
@@ -71,6 +73,10 @@ def stray_levels(column: Column, codings: Sequence[Coding]) -> np.ndarray:
 
 def code_for_no_answer(column: Column) -> float | None:
     """A value such as 99 or -999 that lies far outside all the others, if there is one."""
+    if not len(column.numbers) or {float(column.numbers[0]), float(column.numbers[-1])}.isdisjoint(
+        _NO_ANSWER
+    ):
+        return None
     coded = np.isin(column.numbers, _NO_ANSWER)
     others = column.numbers[~coded]
     if len(others) < 3:
@@ -83,7 +89,7 @@ def code_for_no_answer(column: Column) -> float | None:
 
 def is_key(column: Column) -> bool:
     """Whether the column holds whole numbers, none of them twice, in too many rows for that to be chance."""
-    return column.whole and column.levels == len(column.codes) > MOST_STEPS
+    return column.whole and column.levels == len(column.cells) > MOST_STEPS
 
 
 def is_code(column: Column) -> bool:
@@ -103,14 +109,18 @@ def in_order(column: Column) -> bool:
 
 def _labels_rows(column: Column, first: bool) -> bool:
     """Whether no value repeats, and the column is text, a count of rows or a sorted key."""
-    if column.levels < len(column.codes) or column.levels < 3:
+    if column.levels < len(column.cells) or column.levels < 3:
         return False
     if not len(column.numbers):
         return True
     if column.words:
         return describes_samples(column.name)
-    if first and in_order(column) and column.whole:
+    if first and column.whole and in_order(column):
         return True
-    steps = np.diff(column.numbers)
-    evenly_spaced = column.levels > MOST_STEPS and np.allclose(steps, steps[0], atol=0)
+    evenly_spaced = column.levels > MOST_STEPS and _even(column.numbers[:3]) and _even(column.numbers)
     return bool(evenly_spaced and (first or in_order(column)))
+
+
+def _even(numbers: np.ndarray) -> bool:
+    steps = numbers[1:] - numbers[:-1]
+    return bool((abs(steps - steps[0]) <= 1e-5 * steps[0]).all())

@@ -3,10 +3,13 @@
 It runs in a process of its own, because SciPy's reader can crash the interpreter on a damaged file.
 """
 
+import contextlib
 import io
 import math
+import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,10 +32,30 @@ def _arrays(struct: dict[str, Any], most_cells: int, prefix: str = "") -> Iterat
             yield prefix + name, value
 
 
+@contextlib.contextmanager
+def _memory_capped(more: int) -> Iterator[None]:
+    """Let the process grow by at most `more` bytes, where the system has such a limit."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(ImportError, ValueError, OSError):
+            import resource
+
+            used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            before = resource.getrlimit(resource.RLIMIT_AS)
+            resource.setrlimit(resource.RLIMIT_AS, (used + more, before[1]))
+            stack.callback(resource.setrlimit, resource.RLIMIT_AS, before)
+        try:
+            yield
+        except MemoryError:
+            sys.exit("it claims more data than a file of its size can hold, or than the memory can")
+
+
 def _main(path: str, most_cells: str) -> None:
     import pymatreader
 
-    arrays, output = dict(_arrays(pymatreader.read_mat(path), int(most_cells))), io.BytesIO()
+    # zlib packs at most about 1,000 to 1, and a packed byte may stand for a double.
+    with _memory_capped(2**29 + min(10_000 * os.path.getsize(path), 32 * int(most_cells))):
+        contents = pymatreader.read_mat(path)
+    arrays, output = dict(_arrays(contents, int(most_cells))), io.BytesIO()
     for array in (np.array(list(arrays), str), *arrays.values()):
         np.save(output, array, allow_pickle=False)
     sys.stdout.buffer.write(output.getbuffer())

@@ -12,6 +12,7 @@ from gnisi.tables.codings import CODINGS, Coding
 from gnisi.tables.columns import Column
 from gnisi.tables.header import describes_samples
 from gnisi.tables.kinds import (
+    MOST_STEPS,
     NUMBER_IN_ANOTHER_STYLE,
     USUAL_STEPS,
     Kind,
@@ -81,7 +82,8 @@ def _codings(columns: Sequence[Column], options: Options) -> list[Coding]:
     for pair, count in Counter(tuple(c.keys) for c in voters if c.levels == 2).most_common(1):
         if 2 * count > max(len(voters), 2) and _pair_is_coding(pair, options):
             codings.append(Coding.of_pair(pair))
-    return sorted(codings, key=lambda coding: -sum(map(coding.covers, voters)))
+    few = [column for column in voters if column.levels <= MOST_STEPS]
+    return sorted(codings, key=lambda coding: -sum(map(coding.covers, few)))
 
 
 class _Judge:

@@ -29,9 +29,14 @@ class GradedValues:
     """The numbers behind the variables at `positions`, kept so that other cuts can be tried."""
 
     positions: np.ndarray
-    values: np.ndarray
+    columns: tuple[np.ndarray, ...]
     cut: Cut
     within: Adjustment | None = None
+
+    @property
+    def values(self) -> np.ndarray:
+        """One row a sample."""
+        return np.stack(self.columns).T
 
     def rule(self) -> str:
         """When a variable is active, in words."""
@@ -44,12 +49,12 @@ class GradedValues:
 
     def thresholds(self) -> list[float]:
         """Each variable's cut as a number, where it is the same in every row."""
-        return [self.cut.threshold_for(column) for column in self.values.T]
+        return [self.cut.threshold_for(column) for column in self.columns]
 
     def spins(self, cut: Cut) -> np.ndarray:
         if self.within is not None:
             return self.within.cut_within(self.values, cut)
-        return np.stack([cut.spins(column) for column in self.values.T], axis=1)
+        return np.stack([cut.spins(column) for column in self.columns]).T
 
 
 @dataclass(frozen=True, eq=False, repr=False)

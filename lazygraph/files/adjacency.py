@@ -12,6 +12,7 @@ from lazygraph.files.cells import MISSING, counts_up, is_word, number
 from lazygraph.files.header import titled_ends
 from lazygraph.files.margins import has_totals
 from lazygraph.files.nodes import brief
+from lazygraph.files.numbers import plain_numbers
 from lazygraph.files.rows import Rows
 from lazygraph.networks.simple import Listing, matrix_listing
 from lazygraph.support.errors import InputError
@@ -74,31 +75,50 @@ def read_matrix(rows: Rows, source: str, header: bool | None) -> Listing:
             "For an edge list, pass --format edges"
         )
     names, position = _names(rows, source, above, beside)
-    targets, weights, blanks = [], [], 0
-    known: dict[str, float | None] = {"": 0.0}
-    for k in range(size):
-        cells, place = rows[above + k][beside:], f"{source}, line {rows.lines[above + k]}"
-        if len(cells) != size:
-            raise InputError(f"{place}: this row of the matrix has {len(cells):,} cells, not {size:,}")
-        if cells[position[k]].lower() in MISSING:
-            cells[position[k]] = "0"
-        blanks += cells.count("")
-        known = {cell: known[cell] if cell in known else number(cell) for cell in {"", *cells}}
-        values = np.array([known[cell] for cell in cells], float)
-        if np.isnan(values).any():
-            j = int(np.isnan(values).argmax())
-            raise InputError(
-                f"{place}, column {j + beside + 1}: {brief(cells[j])} is not a number; 0 is no edge"
-            )
-        targets.append(np.flatnonzero(values))
-        weights.append(values[targets[-1]])
-    sources = np.repeat(position, list(map(len, targets)))
-    matrix = sparse.coo_array((np.concatenate(weights), (sources, np.concatenate(targets))), (size, size))
+    matrix, blanks = _cells(rows.part(above), beside, np.array(position), source)
     notes: tuple[str, ...] = (f"Took {counted(blanks, 'empty cell')} as no edge.",) if blanks else ()
     if has_totals(names[-1], matrix.tocsr()):
         notes += (f"Skipped the row and the column {brief(names[-1])}, which hold sums.",)
         matrix, names = matrix.tocsr()[:-1, :-1], names[:-1]
     return replace(matrix_listing(matrix, names), notes=notes)
+
+
+def _cells(body: Rows, beside: int, position: np.ndarray, source: str) -> tuple[sparse.coo_array, int]:
+    """The matrix whose row `position[k]` is `body[k]`, and how many of its cells are empty."""
+    size = len(body)
+    if len(ragged := body.take(body.widths != size + beside)):
+        raise InputError(
+            f"{source}, line {ragged.lines[0]}: this row of the matrix has {ragged.widths[0] - beside:,} "
+            f"cells, not {size:,}"
+        )
+    places, weights, blanks, done = [], [], 0, 0
+    for block in plain_numbers(body, beside + np.arange(size)):
+        for k in np.flatnonzero(~np.isfinite(block).all(axis=1)).tolist():
+            row = done + k
+            if np.isinf(block[k]).any():
+                cells = body[row][beside:]
+                block[k] = _written(cells, position[row], beside, f"{source}, line {body.lines[row]}")
+            empty = np.isnan(block[k])
+            blanks += int(empty.sum()) - int(empty[position[row]])
+            block[k, empty] = 0
+        found = np.flatnonzero(block != 0)
+        places.append(done * size + found)
+        weights.append(block.take(found))
+        done += len(block)
+    sources, targets = np.divmod(np.concatenate(places), size)
+    return sparse.coo_array((np.concatenate(weights), (position[sources], targets)), (size, size)), blanks
+
+
+def _written(cells: list[str], diagonal: int, beside: int, place: str) -> list[float | None]:
+    """A row that has more than plain numbers, such as TRUE or 1,5. An empty cell is NaN."""
+    if cells[diagonal].lower() in MISSING:
+        cells[diagonal] = ""
+    known = {cell: number(cell) if cell else np.nan for cell in dict.fromkeys(cells)}
+    for cell, value in known.items():
+        if value is None:
+            column = cells.index(cell) + beside + 1
+            raise InputError(f"{place}, column {column}: {brief(cell)} is not a number; 0 is no edge")
+    return [known[cell] for cell in cells]
 
 
 def _width(rows: Rows) -> int:

@@ -30,7 +30,7 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) and "_" not in text else None
 
 
-def plain_numbers(cells: list[str]) -> np.ndarray | None:
+def all_numbers(cells: list[str]) -> np.ndarray | None:
     """The cells' values in one pass, if all are finite numbers in the usual style."""
     try:
         values = np.fromiter(map(float, cells), float, len(cells))

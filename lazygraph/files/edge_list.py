@@ -11,14 +11,14 @@ import pyarrow as pa
 from lazygraph.files.cells import (
     MISSING,
     THOUSANDS,
+    all_numbers,
     groups_digits,
     is_word,
     mostly_numbers,
     number,
-    plain_numbers,
 )
 from lazygraph.files.header import find_ends, shared_names
-from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing
+from lazygraph.files.nodes import MOST_NODES, Entry, brief, check_size, mixed_listing
 from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
@@ -138,8 +138,14 @@ def _columns(rows: Rows, source: str) -> list[list[str]]:
             )
     # A name that recurs is then one object, which takes less memory and is hashed once.
     encoded = pa.concat_arrays(list(rows.strings(np.arange(width)))).dictionary_encode()
+    codes = np.from_dlpack(encoded.indices).reshape(-1, width).T
+    if len(encoded.dictionary) > 2 * MOST_NODES:
+        # Whichever two columns are the ends, one has this many names. One name may be spelt in two ways.
+        names = sorted(np.count_nonzero(np.bincount(column)) for column in codes)[1]
+        if width == 2 or names > 1.5 * MOST_NODES:
+            raise InputError(f"{source} has more than {MOST_NODES:,} nodes, the limit: save a part of it")
     texts = np.array(list(map(str.strip, encoded.dictionary.to_pylist())), object)
-    return [texts[codes].tolist() for codes in np.from_dlpack(encoded.indices).reshape(-1, width).T]
+    return [texts[column].tolist() for column in codes]
 
 
 def _has_row_numbers(body: list[list[str]]) -> bool:
@@ -242,7 +248,7 @@ def _values(table: _Table, name: str, numeric: bool) -> np.ndarray:
     mark = "." if table.separator == ";" else ","  # Semicolons are used where the comma is the decimal mark.
     if mark in "".join(cells) and groups_digits(set(cells), mark) and mostly_numbers(cells):
         cells = [cell.replace(mark, "") if THOUSANDS.fullmatch(cell) else cell for cell in cells]
-    if (plain := plain_numbers(cells)) is not None:
+    if (plain := all_numbers(cells)) is not None:
         return plain
     values = {cell: number(cell) for cell in dict.fromkeys(cells)}
     word = next((cell for cell, value in values.items() if value is None and is_word(cell)), None)

@@ -9,42 +9,44 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 import networkx as nx
+import numpy as np
 from networkx.readwrite.graphml import GraphMLReader
 
-from lazygraph.files.nodes import Entry, brief, check_tags, mixed_listing, named
+from lazygraph.files.nodes import brief, check_size, check_tags, listing_of, named
 from lazygraph.networks.simple import Attributes, Listing, check_cells
 from lazygraph.support.errors import InputError
 
 _SPACE = f"{{{GraphMLReader.NS_GRAPHML}}}"
+_DATA = _SPACE + "data"
 
 
 def read_graphml(document: str | bytes, source: str) -> Listing:
     """The network in a GraphML document. The nodes of nested graphs join those around them."""
     root = _parse(document, source)
-    decode = _Decoder(root, source)
-    index: dict[str, int] = {}
-    node_data = []
-    for number, node in enumerate(root.iter(_SPACE + "node"), 1):
-        name = node.get("id")
-        if name is None or name in index:
+    nodes = list(root.iter(_SPACE + "node"))
+    check_size(len(nodes), source)
+    index: dict[str | None, int] = {}
+    for k, node in enumerate(nodes):
+        if (name := node.get("id")) is None or index.setdefault(name, k) != k:
             fault = "has no id" if name is None else f"repeats the id {brief(name)}"
-            raise InputError(f"{source}: node number {number} {fault}")
-        index[name] = len(index)
-        node_data.append(decode(node, "node", f"node {brief(name)}"))
-    entries: list[Entry] = []
+            raise InputError(f"{source}: node number {k + 1} {fault}")
+    edges, arcs = [], []
     for graph in root.iter(_SPACE + "graph"):
         default = "true" if graph.get("edgedefault") == "directed" else "false"
-        for edge in graph.findall(_SPACE + "edge"):
-            place = f"edge number {len(entries) + 1}"
-            for end in ("source", "target"):
-                if (name := edge.get(end)) not in index:
-                    fault = f"no {end}" if name is None else f"the {end} {brief(name)}, which is no node"
-                    raise InputError(f"{source}: {place} has {fault}")
-            i, j = index[edge.attrib["source"]], index[edge.attrib["target"]]
-            entries.append(
-                (i, j, edge.get("directed", default) in ("true", "1"), decode(edge, "edge", place))
-            )
-    return named(mixed_listing(list(index), node_data, entries), "GraphML")
+        edges += (own := graph.findall(_SPACE + "edge"))
+        arcs += [edge.get("directed", default) in ("true", "1") for edge in own]
+    decode = _Decoder(root, source, len(nodes) + len(edges))
+    ends = []
+    for end in ("source", "target"):
+        ends.append([index.get(edge.get(end), -1) for edge in edges])
+        if -1 in ends[-1]:
+            name = edges[k := ends[-1].index(-1)].get(end)
+            fault = f"no {end}" if name is None else f"the {end} {brief(name)}, which is no node"
+            raise InputError(f"{source}: edge number {k + 1} has {fault}")
+    listing = listing_of(
+        list(index), decode(nodes, "node"), np.array(ends, np.int64).T, arcs, decode(edges, "edge")
+    )
+    return named(listing, "GraphML")
 
 
 def _parse(document: str | bytes, source: str) -> ElementTree.Element:
@@ -73,9 +75,9 @@ def _parse(document: str | bytes, source: str) -> ElementTree.Element:
 
 
 class _Decoder:
-    """Gives an element's attributes, with the types and defaults that the document declares."""
+    """Gives elements' attributes, with the types and defaults that the document declares."""
 
-    def __init__(self, root: ElementTree.Element, source: str) -> None:
+    def __init__(self, root: ElementTree.Element, source: str, items: int) -> None:
         self.source, self.reader = source, GraphMLReader()
         self.reader.python_type.update(float=_real, double=_real)
         keys = root.findall(_SPACE + "key")
@@ -88,18 +90,33 @@ class _Decoder:
             self.keys, defaults = self.reader.find_graphml_keys(root)
         except (LookupError, ValueError, OverflowError) as error:
             raise InputError(f"{source}: a key's default is not of the key's type ({error})") from error
-        check_cells(sum(1 for _ in root.iterfind(f".//{_SPACE}graph/*")), len(defaults))
+        check_cells(items, len(defaults))
         self.defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
         for key, value in defaults.items():
             for kind, values in self.defaults.items():
                 if self.keys[key]["for"] in (kind, "all", None):
                     values[self.keys[key]["name"]] = value
 
-    def __call__(self, element: ElementTree.Element, kind: str, place: str) -> Attributes:
+    def __call__(self, elements: list[ElementTree.Element], kind: str) -> list[Attributes]:
+        found: list[Attributes] = []
         try:
-            return self.defaults[kind] | self.reader.decode_data_elements(self.keys, element)
+            for element in elements:
+                found.append(self._decode(element, self.defaults[kind].copy()))
         except (nx.NetworkXError, LookupError, ValueError, OverflowError) as error:
-            raise InputError(f"{self.source}: {place} has data that does not fit its key: {error}") from error
+            place = brief(elements[len(found)].get("id")) if kind == "node" else f"number {len(found) + 1}"
+            raise InputError(
+                f"{self.source}: {kind} {place} has data that does not fit its key: {error}"
+            ) from error
+        return found
+
+    def _decode(self, element: ElementTree.Element, data: dict[str, Any]) -> Attributes:
+        for child in element:
+            key = self.keys.get(child.get("key"))
+            if key is None or key["type"] is bool or len(child) or not child.text or child.tag != _DATA:
+                # networkx knows the rarer forms, such as yEd's shapes and labels.
+                return data | self.reader.decode_data_elements(self.keys, element)
+            data[key["name"]] = key["type"](child.text)
+        return data
 
 
 def _real(text: str) -> float:

@@ -41,12 +41,25 @@ def mixed_listing(
     node_data: Sequence[Attributes],
     entries: list[Entry],
 ) -> Listing:
-    """A listing of entries that may differ in direction. Among arcs, an undirected edge goes both ways."""
-    directed = any(entry[2] for entry in entries)
-    if directed:
-        entries = entries + [(j, i, True, data) for i, j, arc, data in entries if not arc and i != j]
+    """`listing_of`, from one tuple an entry."""
     pairs = np.array([entry[:2] for entry in entries], np.int64).reshape(-1, 2)
-    return Listing(nodes, pairs, directed, node_data, as_columns([entry[3] for entry in entries]))
+    return listing_of(
+        nodes, node_data, pairs, [entry[2] for entry in entries], [entry[3] for entry in entries]
+    )
+
+
+def listing_of(
+    nodes: Sequence[Hashable],
+    node_data: Sequence[Attributes],
+    pairs: np.ndarray,
+    arcs: list[bool],
+    edge_data: list[Attributes],
+) -> Listing:
+    """A listing of entries that may differ in direction. Among arcs, an undirected edge goes both ways."""
+    if directed := any(arcs):
+        back = np.flatnonzero(~np.array(arcs) & (pairs[:, 0] != pairs[:, 1]))
+        pairs, edge_data = np.vstack([pairs, pairs[back, ::-1]]), edge_data + [edge_data[k] for k in back]
+    return Listing(nodes, pairs, directed, node_data, as_columns(edge_data))
 
 
 def named(listing: Listing, format: str) -> Listing:

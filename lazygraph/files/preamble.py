@@ -1,4 +1,4 @@
-"""Lines above a list of edges that look like part of it: its counts of nodes and edges, and one-word titles."""
+"""Lines above a list of edges that look like part of it: counts of nodes and edges, and one-word titles."""
 
 import re
 from collections.abc import Sequence

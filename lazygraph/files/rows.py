@@ -18,6 +18,8 @@ JOINER = "\0"
 _BLOCK = 2**17  # Bytes that are worked on at once, so that every pass over them stays in the cache.
 _END_OF_FILE = "\x1a"  # As old DOS programs mark it.
 _LF, _CR = b"\n\r"
+# For each length, what keeps a cell's own bytes out of the eight at its start.
+_MASKS = np.array([256**length - 1 for length in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +121,16 @@ class Rows:
 
     def strings(self, at: np.ndarray) -> Iterator[Any]:
         """The cells of `spans` with their padding, row after row, in an Arrow array for each block."""
-        import pyarrow as pa
+        return (strings_in(*cells).drop_null() for cells in self.spans(at, 8 * _BLOCK))
 
-        for text, starts, stops in self.spans(at, 8 * _BLOCK):
-            offsets = np.empty((*starts.shape, 2), np.int32)
-            offsets[..., 0], offsets[..., 1] = starts, stops
-            # Every second string is what lies between two of the cells, and is marked as null.
-            buffers = map(pa.py_buffer, (offsets, text, b"\x55" * (offsets.size // 8 + 1)))
-            yield pa.StringArray.from_buffers(offsets.size - 1, *buffers).drop_null()
+    def labels(self) -> Any:
+        """Each row's first cell in an Arrow array, found without splitting the rest of the row."""
+        import pyarrow.compute as pc
+
+        found = pc.find_substring(strings_in(self.data, self.starts, self.stops), self.joiner).drop_null()
+        lengths = np.from_dlpack(found)
+        stops = np.where(lengths < 0, self.stops, self.starts + lengths)
+        return strings_in(self.data, self.starts, stops).drop_null()
 
     def _cells(self, record: bytes) -> list[str]:
         return list(map(str.strip, record.decode().split(self.joiner)))
@@ -141,6 +145,25 @@ class Rows:
             not record.decode().replace(self.joiner, "").strip().strip(_END_OF_FILE) for record in records
         ]
         return self.take(~blank)
+
+
+def strings_in(text: bytes, starts: np.ndarray, stops: np.ndarray, wanted: np.ndarray | None = None) -> Any:
+    """An Arrow array over `text`. Every second string is a cell. Others, and cells not `wanted`, are null."""
+    import pyarrow as pa
+
+    offsets = np.empty((*starts.shape, 2), np.int32)
+    offsets[..., 0], offsets[..., 1] = starts, stops
+    if wanted is None or wanted.all():
+        valid = np.full(offsets.size // 8 + 1, 0b01010101, np.uint8)
+    else:
+        valid = np.packbits(wanted.astype("<u2", order="C").view(np.uint8), bitorder="little")
+    return pa.StringArray.from_buffers(offsets.size - 1, *map(pa.py_buffer, (offsets, text, valid)))
+
+
+def leading_bytes(text: bytes, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Each cell's first eight bytes as a number. Text has no NUL, so a shorter cell's number is its own."""
+    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+    return words.take(starts) & _MASKS.take(stops - starts, mode="clip")
 
 
 def _ends_line(text: np.ndarray) -> np.ndarray:

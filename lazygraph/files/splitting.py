@@ -10,6 +10,7 @@ from itertools import chain, islice, takewhile
 
 import numpy as np
 
+from lazygraph.files.quoting import unquoted_rows
 from lazygraph.files.rows import JOINER, LONGEST_LINE, Rows
 from lazygraph.support.errors import InputError
 
@@ -42,6 +43,8 @@ def split_rows(data: bytes, source: str, separator: str | None = None) -> Rows:
     separator = separator or _find_separator(data)
     if _every_separator_separates(data, separator):
         rows = Rows.of_text(data.translate(None, b'"') if b'"' in data else data, separator, source)
+    elif separator != " " and separator.isascii() and (quoted := unquoted_rows(data, separator, source)):
+        rows = quoted
     else:
         lines = Rows.of_text(data, JOINER, source)
         numbers: list[int] = []

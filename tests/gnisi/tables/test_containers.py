@@ -124,3 +124,13 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pymatreader", None)
     with pytest.raises(MissingExtraError, match=r"pip install.*matlab"):
         gnisi.read_table(tmp_path / "t.mat")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps the memory.")
+def test_a_matlab_file_that_claims_gigabytes_is_refused(tmp_path):
+    scipy.io.savemat(tmp_path / "t.mat", {"X": np.array(["a", "b"], object)})
+    shape, claimed = np.array([[1, 2], [1, 200_000_000]], "i4")
+    data = (tmp_path / "t.mat").read_bytes()
+    (tmp_path / "t.mat").write_bytes(data.replace(shape.tobytes(), claimed.tobytes(), 1))
+    with pytest.raises(InputError, match="claims more data"):
+        gnisi.read_table(tmp_path / "t.mat")

@@ -224,3 +224,18 @@ def test_damage_gives_a_simple_graph_or_a_message(read, name):
             assert name in str(error)
         else:
             assert len(graph) and not nx.number_of_selfloops(graph)
+
+
+@pytest.mark.parametrize("row", ["a{0},b{0}\n", "a{0},b{0},1\n"])
+def test_too_many_nodes_are_refused_before_they_are_numbered(read, monkeypatch, row):
+    monkeypatch.setattr("lazygraph.files.edge_list.MOST_NODES", 20)
+    with pytest.raises(lg.InputError, match="more than 20 nodes"):
+        read("".join(map(row.format, range(40))))
+
+
+def test_gml_keeps_nested_and_repeated_attributes_as_networkx_does(read):
+    graph = nx.Graph([("a", "b", {"weight": -2.5e-9, "tags": ["x"]})])
+    graph.add_node("c", at={"x": 1, "y": [2, 3]}, note='"é" & #1', none=[], far=float("-inf"))
+    found = read("\n".join(nx.generate_gml(graph)), "a.gml")
+    assert dict(found.nodes(data=True)) == dict(graph.nodes(data=True))
+    assert found.edges["a", "b"] == graph.edges["a", "b"]
