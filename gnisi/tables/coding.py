@@ -55,7 +55,7 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
         kept.drop(groups.column.missing, "in neither group")
     for covariate in covariates:
         kept.drop(covariate.missing, f"with no value of {covariate}")
-    kept.drop(np.logical_and.reduce([column.missing for column, _ in variables]), "with no value at all")
+    kept.drop(_empty_rows([column for column, _ in variables]), "with no value at all")
     if len(kept.indices) < 2:
         raise InputError(
             f"{table.source} has {counted(len(kept.indices), 'usable row')}, but a fit needs two"
@@ -99,6 +99,15 @@ class _Rows:
         if lost.any():
             self._left_out.append(f"{counted(int(lost.sum()), 'row')} {why}")
             self.indices = self.indices[~lost]
+
+
+def _empty_rows(columns: Sequence[Column]) -> np.ndarray:
+    empty = columns[0].missing
+    for column in columns[1:]:
+        if not empty.any():
+            break
+        empty &= column.missing
+    return empty
 
 
 def _choose(table: Table, options: Options, reserved: set[int]) -> tuple[dict[int, bool], list[str]]:

@@ -10,7 +10,7 @@ from gnisi.tables.footers import without_notes, without_summaries
 from gnisi.tables.header import annotation_columns, has_header
 from gnisi.tables.options import Options
 from gnisi.tables.table import MOST_VARIABLES, Table, clean_names, default_names
-from gnisi.tables.text_columns import text_columns, text_rows
+from gnisi.tables.text_columns import spelt_column, spelt_row, text_columns, text_rows
 from lazygraph.files.cells import THOUSANDS, groups_digits
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
@@ -102,7 +102,15 @@ def _from_gct(grid: Rows, minor: str, size: list[bytes], source: str, options: O
 
 def _variables_in_columns(body: Rows, names: list[str], source: str, decimal: str) -> Table:
     cells = partial(text_columns, body, decimal)
-    return Table(source, names, len(body), cells, decimal, locate=lambda row: f"line {body.lines[row]}")
+    return Table(
+        source,
+        names,
+        len(body),
+        cells,
+        decimal,
+        locate=lambda row: f"line {body.lines[row]}",
+        spelt=partial(spelt_column, body),
+    )
 
 
 def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: str, decimal: str) -> Table:
@@ -120,6 +128,7 @@ def _variables_in_rows(body: Rows, header: list[str], aside: list[int], source: 
         notes=("variables in rows",),
         not_samples=tuple(header[k] or f"column {k + 1}" for k in aside[1:]),
         locate=lambda row: f"sample {listed([header[samples[row]] or row + 1])}",
+        spelt=partial(spelt_row, body, samples),
     )
 
 

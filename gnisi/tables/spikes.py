@@ -74,7 +74,7 @@ def _units(table: Table, at: int) -> tuple[list[str], np.ndarray]:
     """The units' names in natural order, and each spike's unit or -1. Names are text: 1.10 is not 1.1."""
     import pandas as pd
 
-    (cells,) = table.cells([at])
+    (cells,) = [table.spelt(at)] if table.spelt else table.cells([at])
     codes, found = pd.factorize(np.asarray(cells))
     written = clean_names(f"{unit:.15g}" if isinstance(unit, float) else unit for unit in found)
     names = sorted(

@@ -33,6 +33,7 @@ class Table:
     understood, and `skipped` what was passed over. `annotations` are what the format marks as no data.
     Where variables are rows, `not_samples` names the source's other columns. An array's variables are known
     `by_position`, so none may be set aside: the rest would shift. A frame is `in_memory`.
+    Where the source is text, `spelt` gives one variable's cells as they are written.
     """
 
     source: str
@@ -48,6 +49,7 @@ class Table:
     by_position: bool = False
     in_memory: bool = False
     bin_width: float | None = None
+    spelt: Callable[[int], Any] | None = None
 
     def load(self, at: Sequence[int]) -> list[Column]:
         check_cells(self.source, self.rows, len(at))

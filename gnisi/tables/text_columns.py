@@ -40,15 +40,22 @@ def text_columns(rows: Rows, decimal: str, at: Sequence[int]) -> list[Any]:
     return [found[k] for k in at]
 
 
+def spelt_column(rows: Rows, at: int) -> Any:
+    """One column's cells as they are written, numbers too."""
+    return (_answers(rows, np.array([at])) or _strings(rows, np.array([at])))[at]
+
+
+def spelt_row(rows: Rows, samples: np.ndarray, at: int) -> Any:
+    return next(rows.part(at, at + 1).strings(samples))
+
+
 def text_rows(rows: Rows, samples: np.ndarray, decimal: str, at: Sequence[int]) -> Iterator[Any]:
-    """The same for each of the rows `at`, whose cells are in the columns `samples`."""
+    """What `Column.parse` takes, for each of the rows `at`, whose cells are in the columns `samples`."""
     if not len(wanted := np.unique(at)):
         return iter(())
     blocks = plain_numbers(rows.take(wanted), samples, decimal, _GAPS)
     values = dict(zip(wanted.tolist(), chain.from_iterable(blocks), strict=True))
-    return (
-        next(rows.part(k, k + 1).strings(samples)) if np.isinf(values[k]).any() else values[k] for k in at
-    )
+    return (spelt_row(rows, samples, k) if np.isinf(values[k]).any() else values[k] for k in at)
 
 
 def _measurements(rows: Rows, at: np.ndarray, decimal: str) -> dict[int, np.ndarray]:

@@ -27,9 +27,8 @@ def plain_numbers(
     gap_keys = np.array([int.from_bytes(gap, "little") for gap in gaps], np.uint64)
     for text, starts, stops in rows.spans(at, _BLOCK):
         last = np.frombuffer(text, np.uint8).take(stops - 1) - np.uint8(ord("0"))
-        lengths = stops - starts
-        plain = (last < 10) & (lengths > 0)
-        if lengths.max() <= 1:
+        plain = (last < 10) & (starts < stops)
+        if (stops[0] - starts[0]).max() <= 1 and (stops - starts).max() <= 1:
             values = last.astype(float)
         else:
             values = _parse(text.translate(_SWAP_MARKS) if decimal == "," else text, starts, stops, plain)

@@ -163,7 +163,9 @@ def strings_in(text: bytes, starts: np.ndarray, stops: np.ndarray, wanted: np.nd
 def leading_bytes(text: bytes, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Each cell's first eight bytes as a number. Text has no NUL, so a shorter cell's number is its own."""
     words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    return words.take(starts) & _MASKS.take(stops - starts, mode="clip")
+    # `take` is quicker for each cell, but first copies all the words.
+    found = words.take(starts) if 16 * starts.size > len(text) else words[starts]
+    return found & _MASKS.take(stops - starts, mode="clip")
 
 
 def _ends_line(text: np.ndarray) -> np.ndarray:

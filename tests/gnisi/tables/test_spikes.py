@@ -44,3 +44,9 @@ def test_a_clock_that_starts_long_before_adds_no_silence(tmp_path):
 def test_refusals(tmp_path, text, width, message):
     with pytest.raises(InputError, match=message):
         spikes(tmp_path, text, bin_width=width)
+
+
+def test_many_units_named_like_numbers_keep_their_spelling(tmp_path):
+    units = [f"1.{k}" for k in range(1, 31)]
+    (tmp_path / "t.csv").write_text("unit,time\n" + "".join(f"{u},{k}.5\n" for k, u in enumerate(units)))
+    assert gnisi.read_table(tmp_path / "t.csv", bin_width=1).names == tuple(units)
