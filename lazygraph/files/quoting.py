@@ -1,5 +1,6 @@
 """Quotation marks where the CSV standard puts them, undone in bulk."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ def unquoted_rows(data: bytes, separator: str, source: str) -> Rows | None:
     """
     text = np.frombuffer(data, np.uint8)
     beside_quote = np.isin(np.arange(256), [ord(separator), _QUOTE, _LF, _CR])
-    pieces, breaks, size, is_open = [], [], 0, 0
+    unquoted, breaks, is_open = io.BytesIO(), [], 0
     for offset in range(0, len(text), _BLOCK):
         block = text[offset : offset + _BLOCK]
         quotes = np.flatnonzero(block == _QUOTE)
@@ -40,12 +41,12 @@ def unquoted_rows(data: bytes, separator: str, source: str) -> Rows | None:
         cells[ends[~paired]] = _SPACE
         cells[opening[(before == _QUOTE) & (offset + opening > 0)]] = _QUOTE  # Two quotes stand for one.
         if len(ends := ends[~paired]):
-            breaks.append(size + ends - np.flatnonzero(cells == ord(_DROPPED)).searchsorted(ends))
-        pieces.append(cells.tobytes().translate(None, _DROPPED))
-        size, is_open = size + len(pieces[-1]), (is_open + len(quotes)) % 2
+            breaks.append(unquoted.tell() + ends - np.flatnonzero(cells == ord(_DROPPED)).searchsorted(ends))
+        unquoted.write(cells.tobytes().translate(None, _DROPPED))
+        is_open = (is_open + len(quotes)) % 2
     if is_open:
         return None
-    rows = Rows.of_text(b"".join(pieces), JOINER, source)
+    rows = Rows.of_text(unquoted.getvalue(), JOINER, source)
     return (
         replace(rows, lines=rows.lines + np.concatenate(breaks).searchsorted(rows.starts)) if breaks else rows
     )

@@ -88,6 +88,8 @@ class Rows:
 
     def take(self, index: Any) -> Self:
         """The rows that a slice, a mask or rising positions select."""
+        if isinstance(index, np.ndarray) and index.dtype == bool and index.all():
+            return self
         fields = {name: getattr(self, name)[index] for name in ("starts", "stops", "widths", "lines")}
         return replace(self, **fields)
 
