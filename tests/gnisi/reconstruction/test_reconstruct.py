@@ -65,6 +65,30 @@ def test_the_network_beats_ridge_and_is_calibrated():
     assert false / chosen < 0.07
 
 
+def test_middling_probabilities_match_frequencies_in_weak_ferromagnets():
+    """These look like a common cause, whose faint couplings must not pass for edges."""
+    rng, stated, real = np.random.default_rng(0), [], []
+    for _ in range(80):
+        points = rng.random((20, 2))
+        near = to_pairs(np.linalg.norm(points[:, None] - points, axis=2) < 0.28)
+        truth = gnisi.IsingModel(to_matrix(near * np.abs(rng.normal(0.15, 0.1, 190))))
+        stated += list(to_pairs(reconstruct(truth.sample(500, seed=rng.integers(2**32))).edge_probability))
+        real += list(near)
+    stated, real = np.array(stated), np.array(real)
+    for chosen in stated < 0.1, (stated > 0.1) & (stated < 0.9), stated > 0.9:
+        assert stated[chosen].mean() == pytest.approx(real[chosen].mean(), abs=0.05)
+
+
+def test_a_doubtful_edge_has_zero_in_its_interval():
+    rng = np.random.default_rng(0)
+    fit = reconstruct(coins(rng, 400, 30, rng.uniform(0.35, 0.65, (400, 1))))  # One weak common cause.
+    lower, upper = map(to_pairs, fit.interval(0.9))
+    doubtful = to_pairs(fit.edge_probability) < 0.95
+    assert (fit.posterior.interval(0.9)[0][doubtful] > 0).any()
+    assert (lower[doubtful] <= 0).all()
+    assert (upper[doubtful] >= 0).all()
+
+
 def test_error_keeps_falling_beyond_the_training_range():
     truth = gnisi.IsingModel(to_matrix(np.random.default_rng(0).normal(0, 0.3, 28)), 0.2)
     errors = [mse(reconstruct(truth.sample(rows, seed=0)), truth) for rows in (100, 10_000, 1_000_000)]
