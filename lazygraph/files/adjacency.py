@@ -14,7 +14,7 @@ from lazygraph.files.margins import has_totals
 from lazygraph.files.nodes import brief
 from lazygraph.files.numbers import plain_numbers
 from lazygraph.files.rows import Rows
-from lazygraph.networks.simple import Listing, matrix_listing
+from lazygraph.networks.listing import Listing, matrix_listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 

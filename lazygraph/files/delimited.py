@@ -11,7 +11,7 @@ from lazygraph.files.nodes import brief
 from lazygraph.files.preamble import below_counts
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
-from lazygraph.networks.simple import Listing
+from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from lazygraph.files.nodes import mixed_listing, named
-from lazygraph.networks.simple import Attributes, Listing
+from lazygraph.networks.listing import Attributes, Listing
 from lazygraph.support.errors import InputError
 
 _SECOND_GRAPH = re.compile(r'\}[\s;]*(strict\s+)?(di)?graph(\s+(\w+|"[^"\n]*"))?\s*\{', re.I)

@@ -22,7 +22,7 @@ from lazygraph.files.nodes import MOST_NODES, Entry, brief, check_size, mixed_li
 from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
-from lazygraph.networks.simple import Listing
+from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 

@@ -15,7 +15,7 @@ import graphviz
 import numpy as np
 from graphviz.quoting import quote
 
-from lazygraph.networks.simple import as_listing
+from lazygraph.networks.listing import as_listing
 
 Scalar = bool | int | float | str
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import ParseError
 import networkx as nx
 
 from lazygraph.files.nodes import brief, check_tags, named
-from lazygraph.networks.simple import Listing, as_listing
+from lazygraph.networks.listing import Listing, as_listing
 from lazygraph.support.errors import InputError
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from networkx.readwrite.gml import LIST_START_VALUE, unescape
 
 from lazygraph.files.nodes import brief, check_size, named
-from lazygraph.networks.simple import Listing, as_columns
+from lazygraph.networks.listing import Listing, as_columns
 from lazygraph.support.errors import InputError
 
 DEEPEST = 300

@@ -13,7 +13,7 @@ import numpy as np
 from networkx.readwrite.graphml import GraphMLReader
 
 from lazygraph.files.nodes import brief, check_size, check_tags, listing_of, named
-from lazygraph.networks.simple import Attributes, Listing, check_cells
+from lazygraph.networks.listing import Attributes, Listing, check_cells
 from lazygraph.support.errors import InputError
 
 _SPACE = f"{{{GraphMLReader.NS_GRAPHML}}}"

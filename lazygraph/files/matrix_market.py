@@ -7,7 +7,7 @@ from dataclasses import replace
 import scipy.io
 
 from lazygraph.files.nodes import check_size
-from lazygraph.networks.simple import Listing, matrix_listing
+from lazygraph.networks.listing import Listing, matrix_listing
 from lazygraph.support.errors import InputError
 
 

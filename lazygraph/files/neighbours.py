@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import replace
 
 from lazygraph.files.nodes import Entry, mixed_listing
-from lazygraph.networks.simple import Listing
+from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 
 

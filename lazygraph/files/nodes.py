@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lazygraph.networks.simple import Attributes, Listing, as_columns
+from lazygraph.networks.listing import Attributes, Listing, as_columns
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import shortened
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lazygraph.files.graphml import read_graphml
 from lazygraph.files.text import read_bytes
-from lazygraph.networks.simple import Listing
+from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from lazygraph.files.nodes import Entry, brief, check_size, mixed_listing, named
-from lazygraph.networks.simple import Listing
+from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 
 _LINKS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")

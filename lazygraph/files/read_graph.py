@@ -18,7 +18,8 @@ from lazygraph.files.nodes import check_size
 from lazygraph.files.pair_table import lists_every_pair, selected_pairs
 from lazygraph.files.pajek import read_pajek
 from lazygraph.files.text import format_suffix, read_bytes, read_text
-from lazygraph.networks.simple import Direction, Listing, SimpleGraph, simplify
+from lazygraph.networks.listing import Listing
+from lazygraph.networks.simple import Direction, SimpleGraph, simplify
 from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike
 

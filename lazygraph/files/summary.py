@@ -10,8 +10,9 @@ import numpy as np
 
 from lazygraph.files.export import node_names
 from lazygraph.networks.comparison import Comparison
+from lazygraph.networks.listing import Listing
 from lazygraph.networks.results import Fit
-from lazygraph.networks.simple import Listing, SimpleGraph
+from lazygraph.networks.simple import SimpleGraph
 from lazygraph.support.wording import listed
 
 Result = Fit | Comparison
