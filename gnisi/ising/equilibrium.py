@@ -1,8 +1,9 @@
 """Equilibrium draws by Markov chains. The moves race, and the first to pass the convergence check is used."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -45,6 +46,12 @@ class WarmChains:
     states: Block
     spacing: int
     converged: bool
+    first_pass: float = math.inf
+    """The fewest steps after which the chains once passed for having forgotten."""
+
+    def for_averages(self) -> "WarmChains":
+        """The same chains with closer draws: an average gains little from full independence."""
+        return replace(self, spacing=int(max(min(self.spacing // 4, 2 * self.first_pass), 1)))
 
     @property
     def block_cost(self) -> float:
@@ -78,6 +85,7 @@ class _Trial:
     def __init__(self, move: Move, starts: Block, check: Check, seeds: np.random.SeedSequence) -> None:
         self.move, self.states, self.check, self.seeds = move, starts, check, seeds
         self.steps = self.passes = 0
+        self.first_pass = math.inf
         self.moments: deque[Block] = deque(maxlen=3)
 
     @property
@@ -102,6 +110,8 @@ class _Trial:
             passed &= self.move.take_stale(self.states) <= _MOST_STALE[self.passes]
         if passed and self.passes:
             passed = not self.check.has_straggler(*self.moments)
+        if passed:
+            self.first_pass = min(self.first_pass, self.round)
         self.steps += self.round
         self.passes = self.passes + 1 if passed else 0
 
@@ -119,7 +129,7 @@ class _Trial:
         if isinstance(self.move, Clusters | OneCluster):
             lag = next((2**k for k in range(lag.bit_length() - 1) if self._forgets_in(2**k)), lag)
         # The check passes correlations of up to about 0.3. Four times the lag leaves 0.3⁴, under 0.01.
-        return WarmChains(self.move, self.states, 4 * lag, True)
+        return WarmChains(self.move, self.states, 4 * lag, True, self.first_pass)
 
 
 def warm_up(system: System, effort: float) -> WarmChains:

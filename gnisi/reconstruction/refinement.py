@@ -111,8 +111,7 @@ class _Climber:
         """Sample the model, with about `seconds` for the warm-up and as long again for the draws."""
         effort = seconds / _SECONDS_AN_EFFORT
         chains = self.model.boltzmann.chains(effort, insist=False)
-        # An average gains little from draws further apart than the lag at which the check passed.
-        close = replace(chains, spacing=max(chains.spacing // 4, 1))
+        close = chains.for_averages()
         a_block = close.block_cost * 1e-9
         a_draw = a_block / LANES + self.model.size**2 * 1e-9  # To make it, and to climb on it.
         count = int(max(min(draws, seconds / a_draw), _FEWEST_DRAWS))
