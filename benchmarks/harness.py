@@ -1,16 +1,22 @@
 """What every benchmark reports, and how it is timed."""
 
 import hashlib
+import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 CACHE = Path(tempfile.gettempdir()) / "gnisi-benchmarks"  # Delete it to run the slow peers again.
 
@@ -48,6 +54,18 @@ def seconds(
         job()
         times.append(clock() - start)
     return min(times)
+
+
+def alone(job: Callable[[], T]) -> tuple[T, float]:
+    """The result of `job` in a process of its own, and that process's peak memory in bytes."""
+    # A spawned process would inherit this one's peak. One forked from a server does not.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_with_peak, job).result()
+
+
+def _with_peak(job: Callable[[], T]) -> tuple[T, float]:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return job(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def command(*arguments: object, status: int = 0, **environment: str) -> None:

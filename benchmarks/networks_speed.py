@@ -1,17 +1,15 @@
 """Block models beside graph-tool, and the time and memory of `compare`."""
 
-import resource
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
 from sklearn.metrics import normalized_mutual_info_score
 
 import lazygraph as lg
-from benchmarks.harness import Row, seconds
+from benchmarks.harness import Row, alone, seconds
 from benchmarks.networks_cases import POWER_GRID, REAL, graph_tool, has_graph_tool, planted
 
 # Nodes, blocks, mean degree, the share of edges that ignore the blocks, and whether sizes and degrees vary.
@@ -43,18 +41,17 @@ def run(data: Path | None) -> Iterator[Row]:
         yield Row("`compare` on football", "s", seconds(lambda: lg.compare(football, seed=0), repeats=1))
         jobs["`compare` on the power grid"] = data / "graphs" / POWER_GRID
     for task, path in jobs.items():
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            wall, peak = fresh.submit(_large_job, path).result()
+        wall, peak = alone(partial(_large_job, path))
         yield Row(task, "s", wall)
-        yield Row(task, "peak MB", peak)
+        yield Row(task, "peak MB", peak / 1e6)
 
 
-def _large_job(path: Path | None) -> tuple[float, float]:
-    """The wall time and peak memory of one job, in a process of its own."""
+def _large_job(path: Path | None) -> float:
+    """The wall time of one job."""
     graph = lg.read_graph(path) if path else planted(100_000, 50, 10, 0.3, seed=1)[0]
     job = (
         (lambda: lg.compare(graph, seed=0).edge_probability())
         if path
         else lambda: lg.fit(graph, "blocks", 0).blocks
     )
-    return seconds(job, repeats=1), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return seconds(job, repeats=1)

@@ -1,11 +1,7 @@
 """The time and memory of a default `gnisi.fit`, beside scikit-learn's nodewise regressions on one thread."""
 
-import multiprocessing
-import resource
-import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import gnisi
 import lazygraph as lg
-from benchmarks.harness import Row, seconds
+from benchmarks.harness import Row, alone, seconds
 from benchmarks.reconstruction_cases import FAMILIES, Case
 from benchmarks.reconstruction_peers import cross_validated, unregularised
 
@@ -36,19 +32,12 @@ def run(data: Path | None) -> Iterator[Row]:
 
     for size, rows in (300, 500), (1000, 10_000), (100, 1_000_000):
         case = Case(_FAMILY["sparse random"], size, rows, 0.8)
-        # A process of its own, so that its peak memory is this fit's.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            wall, gigabytes, error = pool.submit(_large_fit, case.model(), case.spins()).result()
+        (wall, error), peak = alone(partial(_large_fit, case.model(), case.spins()))
         yield Row(f"{case.name} (coupling MSE {error:.1e})", "s", wall)
-        yield Row(f"{case.name}, peak memory", "GB", gigabytes)
+        yield Row(f"{case.name}, peak memory", "GB", peak / 1e9)
 
 
-def _large_fit(truth: gnisi.IsingModel, spins: np.ndarray) -> tuple[float, float, float]:
+def _large_fit(truth: gnisi.IsingModel, spins: np.ndarray) -> tuple[float, float]:
     start = time.perf_counter()
     couplings = gnisi.fit(spins).model.couplings
-    wall, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return (
-        wall,
-        peak / (1e9 if sys.platform == "darwin" else 1e6),
-        np.mean((couplings - truth.couplings) ** 2),
-    )
+    return time.perf_counter() - start, np.mean((couplings - truth.couplings) ** 2)
