@@ -191,6 +191,8 @@ class Traced(Symbolic):
             raise AttributeError(f"{type(self.value).__name__!r} object has no attribute {name!r}")
         if name == "dtype" and sys._getframe(1).f_globals.get("__name__") == "numpy._core._methods":
             raise AttributeError(name)  # The mean of an object array would be cast to it, and leave the tape.
+        if name == "real" and type(self.value) is not bool:  # From numpy 2.5, np.var asks elements for it.
+            return self
         if name in ("shape", "ndim", "size", "dtype"):
             return getattr(self.value, name)
         if function in RULES and name != "sort":

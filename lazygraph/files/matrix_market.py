@@ -22,7 +22,7 @@ def read_matrix_market(text: str, source: str) -> Listing:
         check_size(rows, "it")
         if not 0 <= entries <= len(data):  # scipy would set memory aside for them all.
             raise ValueError(f"its header promises {entries:,} entries, more than the file can hold")
-        listing = matrix_listing(scipy.io.mmread(io.BytesIO(data)), range(1, rows + 1))
+        listing = matrix_listing(scipy.io.mmread(io.BytesIO(data), spmatrix=False), range(1, rows + 1))
     except (ValueError, OverflowError) as error:
         raise InputError(
             re.sub(r"\A(?:Line (\d+): )?", lambda m: _place(source, m[1]), str(error))

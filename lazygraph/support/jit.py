@@ -52,7 +52,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         others |= {source, *_reaches.get(source, ())} - {own}
     if others:
         function.__qualname__ += f"_{sum(map(_checksum, others)):x}"
-    compiled = numba.njit(nogil=True, **{"error_model": "numpy", **options})(function)
+    # Unless it is stated, numba takes `fastmath` from a kernel's first caller, and caches the result.
+    compiled = numba.njit(nogil=True, **{"error_model": "numpy", "fastmath": False, **options})(function)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process instead.
         compiled.enable_caching()
     return compiled

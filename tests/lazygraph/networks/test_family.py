@@ -43,6 +43,7 @@ FORMULAS = [
     lambda self, x, y: np.exp(-np.linalg.norm(np.array([x, x * x]) - np.array([y, y * y])) / self.a),
     lambda self, x, y: np.exp(-np.abs(np.array([x, 2 * x]) - [y, 2 * y])).mean(),
     lambda self, x, y: self.a,
+    lambda self, x, y: (x * y).real,
     lambda self, x, y: special.expit(special.gammaln(1 + x + y) - np.var([x, y]) + np.dot([x, y], [y, x])),
     lambda self, x, y: [0.1, 0.3, 0.7][(x > 0.5) + int(y > 0.5)] * self.a,
     lambda self, x, y: np.array([[0.9, 0.2], [0.2, self.a]])[int(2 * x), int(2 * y)],
