@@ -1,6 +1,5 @@
 """How a fit was made, so that parts of its table can be fitted in the same way."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from gnisi.reconstruction.reconstruct import reconstruct
 from gnisi.reconstruction.result import Fit
+from gnisi.reconstruction.weights import Weights, load_network
 from gnisi.tables.spins import SpinTable
 from lazygraph.support.seeds import Seed, seed_sequence
 from lazygraph.support.writing import PathLike
@@ -18,15 +18,17 @@ class Settings:
     method: str
     seed: np.random.SeedSequence
     time_series: bool | None
-    weights: PathLike | None
+    weights: list[Weights] | None
 
     @classmethod
     def of(cls, method: str, seed: Seed, time_series: bool | None, weights: PathLike | None) -> "Settings":
         """A seed of None is drawn once here, so that a result's checks give the same answer every time.
 
-        The weights' path is made absolute, for checks that run later or on a cluster, from another folder.
+        The weights are read now, for checks that run later, or on a cluster that cannot see the file.
         """
-        return cls(method, seed_sequence(seed), time_series, weights and os.path.abspath(weights))
+        return cls(
+            method, seed_sequence(seed), time_series, None if weights is None else load_network(weights)
+        )
 
     def serial(self, table: SpinTable) -> bool | None:
         """Whether the rows follow each other in time, as far as that is known before the fit."""

@@ -1,5 +1,6 @@
 import logging
 import pickle
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import gnisi
 import lazygraph as lg
+from gnisi.reconstruction.weights import SHIPPED
 from lazygraph.support.errors import InputError
 
 CHAIN = gnisi.IsingModel(
@@ -111,3 +113,11 @@ def test_a_pickled_fit_checks_alike_on_any_number_of_threads():
         serial = pickle.loads(stored).check().to_pandas()
     with lg.workers(3):
         pd.testing.assert_frame_equal(pickle.loads(stored).check().to_pandas(), serial, check_exact=True)
+
+
+def test_later_checks_do_not_need_the_weights_file(tmp_path):
+    spins = gnisi.IsingModel.lattice((3, 3), 0.3).sample(400, seed=0)
+    path = shutil.copy(SHIPPED, tmp_path / "mine")
+    fit = gnisi.fit(spins, weights=path)
+    path.unlink()
+    assert str(fit.verdict()) == str(gnisi.fit(spins).verdict())
