@@ -1,8 +1,6 @@
 """One variable's cells, whatever format they came from: each is a number, a word or missing."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,43 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from gnisi.tables.spelling import MISSING_MARKS, as_number, number_of_key, word_key
 from lazygraph.files.numbers import NUMBER
 from lazygraph.support.wording import shortened
 
-# Compared by `word_key`, so in any letter case. A lone full stop, as SAS and Stata write, is the empty key.
-# SPSS writes #NULL! into workbooks.
-MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "#null!", "?"})
-
-# Digits in groups, where that leaves no doubt: beside the decimal mark, or set off by spaces or apostrophes.
-_GROUPED = {
-    mark: re.compile(rf"[+-]?\d{{1,3}}(([{other}]\d{{3}})+[{mark}]\d+|([ '’]\d{{3}})+([{mark}]\d+)?)")
-    for mark, other in (".,", ",.")
-}
-_LONGEST_NUMBER = 64
 _FEW_LEVELS = 16
 # ASCII with no padding or final stop. It has a letter that no number has.
 _LABEL = r"^([!-~][ -~]*)?[A-DF-Za-df-z_]([ -~]*[!-\-/-~])?$"
-
-
-def word_key(word: str) -> str:
-    """What spellings of one word have in common: letter case, accents' encoding and a final stop differ."""
-    return unicodedata.normalize("NFKC", word).casefold().strip().rstrip(".").replace("−", "-")
-
-
-def as_number(text: str, decimal: str = ".") -> float | None:
-    """The finite number that `text` spells, if any."""
-    return _number(word_key(text), decimal)
-
-
-def _number(key: str, decimal: str) -> float | None:
-    if len(key) > _LONGEST_NUMBER or key[:1].isalpha():
-        return None
-    if _GROUPED[decimal].fullmatch(key):
-        key = re.sub(rf"[^-\d{decimal}]", "", key)
-    if not re.fullmatch(NUMBER[decimal], key):
-        return None
-    number = float(key.replace(",", "."))
-    return number if math.isfinite(number) else None
 
 
 def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -103,7 +71,7 @@ class Column:
         keys = dict(zip(texts, map(word_key, texts.values()), strict=True))
         numbers[list(keys)] = np.nan
         for level in [level for level, key in keys.items() if key in MISSING_MARKS or not key[0].isalpha()]:
-            if (number := _number(keys[level], decimal)) is not None:
+            if (number := number_of_key(keys[level], decimal)) is not None:
                 numbers[level] = number
             if number is not None or keys[level] in MISSING_MARKS:
                 del keys[level]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gnisi.tables.columns import as_number
+from gnisi.tables.spelling import as_number
 from lazygraph.files.rows import Rows
 from lazygraph.support.wording import listed
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from gnisi.tables.coding import Groups, code
-from gnisi.tables.columns import Column, as_number, word_key
+from gnisi.tables.columns import Column
 from gnisi.tables.options import Options, as_texts
 from gnisi.tables.picking import pick
 from gnisi.tables.reading import open_table
+from gnisi.tables.spelling import as_number, word_key
 from gnisi.tables.spins import SpinTable
 from gnisi.tables.table import Table
 from lazygraph.support.errors import InputError

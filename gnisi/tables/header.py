@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from gnisi.tables.codings import BINARY_WORDS
-from gnisi.tables.columns import MISSING_MARKS, as_number, word_key
 from gnisi.tables.options import Options
+from gnisi.tables.spelling import MISSING_MARKS, as_number, word_key
 from lazygraph.files.cells import counts_up
 from lazygraph.support.errors import InputError
 
