@@ -13,7 +13,7 @@ from gnisi.ising.enumeration import MOST_ENUMERATED, Enumeration
 from gnisi.ising.equilibrium import ConvergenceError, WarmChains, warm_up
 from gnisi.ising.estimate import Estimate
 from gnisi.ising.partition import estimate_log_partition
-from gnisi.ising.system import Cells, Couplings, Floats, Spins, System, build_system, unpack
+from gnisi.ising.system import Cells, Couplings, Floats, Spins, System, build_system
 from gnisi.ising.vectors import LANES
 from lazygraph.support.seeds import Seed, generator
 
@@ -79,8 +79,7 @@ class Boltzmann:
         if self.exact:
             return Draws(self.exact.draw(count, generator(seed)), "enumeration", True)
         chains = self.chains(effort, insist)
-        blocks = chains.draw_blocks(-(-count // LANES), seed)
-        return Draws(unpack(blocks, count), chains.move.name, chains.converged)
+        return Draws(chains.draw(count, seed), chains.move.name, chains.converged)
 
     def draws_to_average(self, seed: Seed, effort: float) -> Spins:
         """As many draws as come cheaply: from 1,024 (fewer of a huge model) to 65,536, times the effort."""

@@ -16,8 +16,9 @@ from gnisi.ising.jumps import LARGEST_WITH_MODES, Jumps
 from gnisi.ising.moves import Move, SingleSpins, pieces, share
 from gnisi.ising.noise import new_streams
 from gnisi.ising.sweeps import LARGEST_MIRRORED
-from gnisi.ising.system import Block, System
+from gnisi.ising.system import Block, Spins, System, unpack
 from gnisi.ising.tempering import Tempering, survey
+from gnisi.ising.vectors import LANES
 from lazygraph.support.errors import LazygraphError
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator, seed_sequence, spawn
@@ -57,6 +58,10 @@ class WarmChains:
     def block_cost(self) -> float:
         """The cost of one block of draws."""
         return self.spacing * self.move.cost
+
+    def draw(self, count: int, seed: Seed) -> Spins:
+        """`count` draws, one a row."""
+        return unpack(self.draw_blocks(-(-count // LANES), seed), count)
 
     def draw_blocks(self, count: int, seed: Seed) -> Block:
         """A stack of `count` blocks of draws."""

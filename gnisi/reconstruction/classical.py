@@ -3,7 +3,7 @@
 import numpy as np
 
 from gnisi.reconstruction.estimate import Estimate
-from gnisi.reconstruction.evidence import Evidence, Propagation
+from gnisi.reconstruction.evidence import Evidence, Propagation, starting_precision
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
@@ -11,7 +11,7 @@ from gnisi.reconstruction.posterior import Posterior
 
 def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """Nodewise ridge regressions, averaged, with the penalty that maximizes the marginal likelihood."""
-    propagation, precision = Propagation(patterns, rng), 2 + patterns.size / 4
+    propagation, precision = Propagation(patterns, rng), starting_precision(patterns.size)
     evidence, precision = best_ridge(propagation, propagation.first(precision, rough=True), precision)
     return _ridge(propagation, propagation.measure(evidence.coefficients, precision), precision)
 

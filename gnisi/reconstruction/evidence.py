@@ -44,6 +44,11 @@ class Evidence:
         return to_pairs(modes + modes.T) / 2
 
 
+def starting_precision(size: int) -> float:
+    """Of the prior on each coupling before anything is measured: more variables, weaker couplings."""
+    return 2 + size / 4
+
+
 class Propagation:
     """Runs the rounds on one table."""
 
@@ -64,7 +69,7 @@ class Propagation:
     def first(self, precision: float | None = None, rough: bool = False) -> Evidence:
         """The round under one centred Gaussian prior for all couplings."""
         size, tallies = self.patterns.size, self.patterns.tallies
-        precision = 2 + size / 4 if precision is None else precision
+        precision = starting_precision(size) if precision is None else precision
         start = self.regressions.independent()
         missing = 1 - tallies.together.trace() / (size * self.patterns.rows)
         # EM closes all but about `missing` of its gap in a step, and the gap must fall below 1/√rows.

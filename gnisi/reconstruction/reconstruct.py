@@ -16,11 +16,10 @@ from gnisi.reconstruction.patterns import Patterns, Tallies, canonical_columns
 from gnisi.reconstruction.posterior import Posterior
 from gnisi.reconstruction.refinement import match_moments, maximize_likelihood
 from gnisi.reconstruction.result import Fit
-from gnisi.reconstruction.weights import Weights, load_network, shipped_network
+from gnisi.reconstruction.weights import Weights, shipped_network
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
 from lazygraph.support.seeds import Seed, generator
-from lazygraph.support.writing import PathLike
 
 METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
 
@@ -39,15 +38,14 @@ def reconstruct(
     seed: Seed = 0,
     covariates: np.ndarray | None = None,
     time_series: bool | None = None,
-    weights: PathLike | list[Weights] | None = None,
+    weights: Sequence[Weights] | None = None,
     refine: bool = True,
 ) -> Fit:
     """Fit an Ising model to `spins`: a row an observation, with ±1 for a value and 0 for a missing cell.
 
     `covariates` holds indicators or standardized numbers that shift the fields, row by row.
     `time_series` says whether consecutive rows are correlated, and None tests for it. It changes the
-    uncertainty, never the model. `weights` is a file from `gnisi train` or its contents, in place of
-    the shipped network.
+    uncertainty, never the model. `weights` are those of `load_network`, in place of the shipped ones.
     `refine=False` skips tuning the model to the table's moments, for refits that need only the edges.
     """
     spins, covariates = _checked(spins, covariates)
@@ -128,7 +126,7 @@ def _checked(spins: np.ndarray, covariates: np.ndarray | None) -> tuple[np.ndarr
 
 
 def _method(
-    name: str, weights: PathLike | list[Weights] | None, has_covariates: bool
+    name: str, weights: Sequence[Weights] | None, has_covariates: bool
 ) -> tuple[Method, Refiner | None]:
     if name not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}; got {name!r}")
@@ -138,10 +136,9 @@ def _method(
         raise InputError(f"weights belong to method 'network', not {name!r}")
     match name:
         case "network":
-            if not isinstance(weights, list):
-                weights = shipped_network() if weights is None else load_network(weights)
+            rounds = shipped_network() if weights is None else weights
             # With covariates the model is not meant to reproduce the table, which mixes their levels.
-            return partial(graph_network, weights), None if has_covariates else match_moments
+            return partial(graph_network, rounds), None if has_covariates else match_moments
         case "likelihood":
             return classical.weak_pseudolikelihood, maximize_likelihood
         case "inverse-covariance":

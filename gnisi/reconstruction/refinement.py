@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from gnisi.ising.model import IsingModel
-from gnisi.ising.system import unpack
 from gnisi.ising.vectors import LANES
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.imputation import Completion
@@ -115,7 +114,7 @@ class _Climber:
         a_block = close.block_cost * 1e-9
         a_draw = a_block / LANES + self.model.size**2 * 1e-9  # To make it, and to climb on it.
         count = int(max(min(draws, seconds / a_draw), _FEWEST_DRAWS))
-        spins = unpack(close.draw_blocks(-(-count // LANES), int(self._rng.integers(2**63))), count)
+        spins = close.draw(count, int(self._rng.integers(2**63)))
         self._sampled, self.mixes = SampledSums(self.model, spins), chains.converged
         self._spent += count * a_draw + (min(16e-9 * chains.block_cost, seconds) if self.mixes else seconds)
         self.misfit = self._likelihood.misfit(

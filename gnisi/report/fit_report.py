@@ -13,6 +13,7 @@ from gnisi.analysis.cuts import other_cuts
 from gnisi.analysis.heldout import FITTED, Check
 from gnisi.analysis.result import TableFit
 from gnisi.analysis.verdict import Verdict, judge, typical_error
+from gnisi.reconstruction.pairs import to_pairs
 from gnisi.report import charts, check_charts
 from gnisi.report.folder import check_request, run_folder
 from gnisi.report.methods import fit_methods
@@ -108,7 +109,7 @@ class FitReport(Report[TableFit]):
     @cached_property
     def _strongest(self) -> pd.DataFrame:
         """The strongest edges or, where none was found, the pairs with the largest estimates."""
-        found = self.result.selected(self.fdr)[np.triu_indices(len(self.result.names), 1)]
+        found = to_pairs(self.result.selected(self.fdr))
         pairs = self._pairs[found] if found.any() else self._pairs
         return pairs.loc[pairs.coupling.abs().nlargest(STRONGEST if found.any() else 10).index]
 

@@ -82,7 +82,8 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     for k, name in enumerate(top):
         if k not in (i, j) and (name or k) and any(columns[k]):
             others[name if name and name not in others else f"column {k + 1}"] = columns[k]
-    table = _Table(*_without_gap_marks(columns[i], columns[j], notes), others, lines, source, rows.separator)
+    targets = _without_gap_marks(columns[i], columns[j], notes)
+    table = _Table(columns[i], targets, others, lines, source, rows.separator)
     if rows.separator == " " and not header:
         _check_third_words(table)
     if lone := nodes_among_titles(rows.titles, table.sources, table.targets, source, header or titled):
@@ -157,10 +158,8 @@ def _has_row_numbers(body: list[list[str]]) -> bool:
     return len(first) > 1 and (counts or shared_names(body, (1, 2))[1] > shared_names(body, (0, 1))[1])
 
 
-def _without_gap_marks(
-    sources: list[str], targets: list[str], notes: list[str]
-) -> tuple[list[str], list[str]]:
-    """The ends, without the NA that R and pandas write beside a node that has no edge.
+def _without_gap_marks(sources: list[str], targets: list[str], notes: list[str]) -> list[str]:
+    """The targets, without the NA that R and pandas write beside a node that has no edge.
 
     NA may be a name. It is none among numbers, or as the only partner of each of several sources.
     """
@@ -171,7 +170,7 @@ def _without_gap_marks(
         if among_numbers or (len(alone) > 1 and linked and linked.isdisjoint({mark, *alone})):
             targets = ["" if name == mark else name for name in targets]
             notes.append(f"Took the target {mark} as an empty cell, not as a node.")
-    return sources, targets
+    return targets
 
 
 def _check_third_words(table: _Table) -> None:

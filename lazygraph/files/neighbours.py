@@ -16,8 +16,9 @@ def read_adjacency_list(text: str, source: str) -> Listing:
         raise InputError(
             f"{source}, line {line}: this is networkx's multiline list. Save it with write_graphml"
         )
-    separator = next((mark for mark in "\t;," if mark in re.sub("#.*", "", text)), None)
-    rows = [_cells(line.partition("#")[0], separator) for line in text.split("\n")]
+    text = re.sub("#.*", "", text)
+    separator = next((mark for mark in "\t;," if mark in text), None)
+    rows = [_cells(line, separator) for line in text.split("\n")]
     return _listing([(row[0], row[1:], {}) for row in rows if row], "an adjacency list")
 
 

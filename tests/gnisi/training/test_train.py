@@ -23,7 +23,7 @@ def test_a_network_learns_a_users_prior(tmp_path):
     errors = np.zeros(2)
     for seed, study in enumerate(lg.simulate(prior(), 10, seed=1)):
         spins = study.source.sample(200, seed=seed)
-        fits = [reconstruct(spins, weights=weights) for weights in (trained, untrained)]
+        fits = [reconstruct(spins, weights=load_network(weights)) for weights in (trained, untrained)]
         errors += [np.mean((fit.model.couplings - study.source.couplings) ** 2) for fit in fits]
     assert errors[0] < 0.5 * errors[1]
 
