@@ -7,7 +7,7 @@ import numpy as np
 from gnisi.analysis.heldout import FITTED, INDEPENDENT, PSEUDOLIKELIHOOD, Check, Score
 from gnisi.analysis.statistics import MOMENTS
 from gnisi.reconstruction.result import Fit
-from lazygraph.support.wording import counted
+from lazygraph.support.wording import counted, joined
 
 # Below this many independent rows, even a coupling of 0.5 between balanced variables is under three errors.
 FEWEST_ROWS = 30
@@ -94,10 +94,10 @@ def _evidence(check: Check) -> tuple[str, ...]:
     good = [s.name for s in check.statistics if s.reproduced_by(FITTED)]
     bad = [s.name for s in check.statistics if not s.reproduced_by(FITTED)]
     if good:
-        but = f", but not their {_joined(bad)}" if bad else ""
-        sentences.append(f"Within sampling error it matches their {_joined(good)}{but}.")
+        but = f", but not their {joined(bad)}" if bad else ""
+        sentences.append(f"Within sampling error it matches their {joined(good)}{but}.")
     else:
-        sentences.append(f"It does not match their {_joined(bad)}.")
+        sentences.append(f"It does not match their {joined(bad)}.")
     if not check.converged:
         sentences.append("The sampler had not settled on this model, so that comparison is rough.")
     return tuple(sentences)
@@ -107,7 +107,3 @@ def _gain(score: Score) -> str:
     """To the second significant digit of its error."""
     digits = int(np.clip(1 - np.floor(np.log10(score.stderr + 1e-12)), 0, 6))
     return f"{score.gain:+.{digits}f} ± {score.stderr:.{digits}f}"
-
-
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -26,6 +26,7 @@ from lazygraph.support.errors import InputError
 from lazygraph.support.parallel import parallel_map
 from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator
+from lazygraph.support.wording import joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +57,7 @@ def compare(
         )
     entrants = [Entrant(family, network, _own_plan(plan, family, network.size)) for family in entered]
     race(entrants)
-    leaders = _close_to_top([entrant.evidence for entrant in entrants], errors=2, most=5)
+    leaders = _close_to_top([entrant.evidence for entrant in entrants])
     fits = [Fit(simple, entrant, settle=k in leaders, weigh=False) for k, entrant in enumerate(entrants)]
     splits = folds(network, generator(plan.part(0).seed))
 
@@ -115,7 +116,7 @@ class Comparison(Predictor):
         values = np.array([fit.evidence.log_evidence for fit in fits])
         evidences = [fit.evidence for fit in fits]
         self.best = names[_close_to_top(evidences, errors=1, most=2)[0]]
-        self.tied = tuple(names[k] for k in _close_to_top(evidences, errors=2) if names[k] != self.best)
+        self.tied = tuple(names[k] for k in _close_to_top(evidences) if names[k] != self.best)
         order = sorted(range(len(fits)), key=lambda k: (names[k] != self.best, -values[k]))
         self.fits = {names[k]: fits[k] for k in order}
         self._failures = {
@@ -161,8 +162,12 @@ class Comparison(Predictor):
     def _on_evidence(self) -> str:
         best, *others = self.fits.values()
         if self.tied:
-            rivals = _listed([self.best, *self.tied])
-            return f"The evidence cannot tell {rivals} apart, and {self.best} is the simplest of the leaders."
+            top = max(self.fits, key=self._probabilities.__getitem__)
+            reason = (
+                "has the highest estimate" if top == self.best else f"is the simplest that comes near {top}"
+            )
+            rivals = joined([self.best, *self.tied])
+            return f"The evidence cannot tell {rivals} apart, and {self.best} {reason}."
         if not others:
             return f"Only {self.best} was fitted."
         lead = best.evidence.log_evidence - others[0].evidence.log_evidence
@@ -191,9 +196,9 @@ class Comparison(Predictor):
         if not failed:
             return f"Simulations of {self.best} have degrees, triangles and path lengths like the network's."
         if not self.adequate:
-            return f"No family fits: each fails a check, and {self.best} misses the {_listed(failed)}."
-        passing = _listed([name for name, failures in self._failures.items() if not failures])
-        return f"Simulations of {self.best} miss the {_listed(failed)}; those of {passing} do not."
+            return f"No family fits: each fails a check, and {self.best} misses the {joined(failed)}."
+        passing = joined([name for name, failures in self._failures.items() if not failures])
+        return f"Simulations of {self.best} miss the {joined(failed)}; those of {passing} do not."
 
     def probability(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         chances = np.zeros((len(self.fits), len(sources)))
@@ -215,12 +220,8 @@ class Comparison(Predictor):
         return f"<Comparison on {describe(self.simple)}: {self.best} is best>"
 
 
-def _close_to_top(evidences: list[Evidence], errors: float, most: float = math.inf) -> list[int]:
+def _close_to_top(evidences: list[Evidence], errors: float = 2, most: float = math.inf) -> list[int]:
     """Which are within slight odds, plus so many errors up to `most` nats, of the highest."""
     values, stderrs = np.array([(evidence.log_evidence, evidence.stderr) for evidence in evidences]).T
     doubt = np.minimum(errors * np.hypot(stderrs, stderrs[values.argmax()]), most)
     return np.flatnonzero(values.max() - values <= SLIGHT + doubt).tolist()
-
-
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,6 +1,6 @@
 """Phrases that messages and reports share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,6 +20,14 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     items = list(items)
     shown = ", ".join(shortened(str(item)) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def joined(words: Sequence[str]) -> str:
+    """
+    >>> joined(["a"]), joined(["a", "b", "c"])
+    ('a', 'a, b and c')
+    """
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def shortened(text: str, most: int = 60) -> str:

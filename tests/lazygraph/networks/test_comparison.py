@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import lazygraph as lg
+from lazygraph.inference.evidence import Evidence
 from lazygraph.networks.checks import statistics
+from lazygraph.networks.comparison import Comparison
 from lazygraph.networks.held_out import folds, outranked
 from lazygraph.networks.network import Network
+from lazygraph.networks.pooling import Pool
 
 
 def network_of(graph):
@@ -39,6 +42,20 @@ def test_without_structure_it_cannot_tell_and_names_the_simplest():
     result = lg.compare(nx.gnp_random_graph(30, 0.3, seed=0), ["erdos-renyi", "blocks"], seed=0, effort=0.2)
     assert (result.best, result.tied) == ("erdos-renyi", ("blocks",))
     assert "cannot tell" in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("gap", "reason"),
+    [(1, "erdos-renyi is the simplest that comes near blocks"), (9, "blocks has the highest estimate")],
+)
+def test_a_tie_is_explained_by_the_rule_that_broke_it(monkeypatch, gap, reason):
+    graph = nx.gnp_random_graph(12, 0.3, seed=0)
+    fits = [lg.fit(graph, family, seed=0, effort=0.1) for family in ("erdos-renyi", "blocks")]
+    evidence = {"erdos-renyi": Evidence(-gap, 0), "blocks": Evidence(0, 5)}
+    monkeypatch.setattr(type(fits[0]), "evidence", property(lambda fit: evidence[fit.family]))
+    verdict = Comparison(fits, [], Pool(np.full(2, 0.5), np.zeros(2)), {}).verdict
+    assert "cannot tell" in verdict
+    assert reason in verdict
 
 
 def test_a_regular_graph_fits_no_family():
