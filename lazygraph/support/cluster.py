@@ -35,6 +35,7 @@ def cluster_map(
 ) -> list[Any]:
     """`function(item, stopped)` for each item, where `stopped()` says that the result is no longer wanted."""
     import cloudpickle
+    import dask
     import distributed
 
     try:  # Packed here and unpacked inside the task, so that either failure is an ordinary error.
@@ -43,7 +44,9 @@ def cluster_map(
         raise InputError(f"the work cannot be sent to the cluster: {error}") from error
     futures = []
     try:
-        futures = client.map(partial(_run_packed, packed), tasks, pure=False)
+        # Dask's advice to load large inputs on the workers is nothing that a user could act on.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            futures = client.map(partial(_run_packed, packed), tasks, pure=False)
         if not client.nthreads():  # An adaptive cluster starts workers only once it has tasks.
             print("Waiting for a worker to join the cluster.", file=sys.stderr)
         return client.gather(futures)
