@@ -63,7 +63,7 @@ def coupling_error() -> Iterator[Row]:
 
 def calibration() -> Iterator[Row]:
     """Pooled over the pairs of ten models for each case."""
-    parts = []
+    parts, of_complete = [], dict[str, list[float]]()
     for case in (case for repeat in range(10) for case in cases(repeat)):
         fit, truth = reconstruct(case.spins()), case.model().couplings
         lower, upper = fit.interval(0.9)
@@ -71,6 +71,8 @@ def calibration() -> Iterator[Row]:
         false = chosen & (np.sign(fit.model.couplings) != np.sign(truth))
         has_gaps = np.full(truth.shape, not to_pairs(truth).all())
         matrices = fit.edge_probability, truth != 0, covered, chosen, false, has_gaps
+        if not has_gaps.any():
+            of_complete.setdefault(case.family.name, []).append(to_pairs(fit.edge_probability).mean())
         parts.append(list(map(to_pairs, matrices)))
     probability, exists, covered, chosen, false, has_gaps = map(np.concatenate, zip(*parts, strict=True))
     yield Row(
@@ -84,6 +86,8 @@ def calibration() -> Iterator[Row]:
         task = f"gap between P(edge) and frequency in ten bins, {name}"
         yield Row(f"{task}: worst bin", "probability", np.abs(excess / pairs).max())
         yield Row(f"{task}: mean over pairs", "probability", np.abs(excess).sum() / pairs.sum())
+    for name, means in of_complete.items():
+        yield Row(f"mean P(edge) where every pair is an edge: {name}", "probability", float(np.mean(means)))
     yield Row("false edges or signs, at a stated rate of 5%", "%", 100 * false.sum() / chosen.sum())
 
 

@@ -90,6 +90,19 @@ def _comorbid(size: int, rng: Random) -> np.ndarray:
     return (member @ member.T) * rng.exponential(0.2, (size, size))
 
 
+def _layers(size: int, rng: Random) -> np.ndarray:
+    """Each of a row of layers is coupled only to the next, as in a deep Boltzmann machine."""
+    layer = np.arange(size) // math.isqrt(size)
+    linked = (np.abs(layer[:, None] - layer) == 1) & (rng.random((size, size)) < 2 / math.isqrt(size))
+    return linked * _signs(size, rng) * rng.triangular(0.05, 0.3, 0.6, (size, size))
+
+
+def _hierarchy(size: int, rng: Random) -> np.ndarray:
+    """Dyson's model: the leaves of a binary tree, all coupled, and less for each level up to their fork."""
+    levels = np.frexp(np.arange(size)[:, None] ^ np.arange(size))[1]
+    return 0.9 / 3.0**levels
+
+
 @dataclass(frozen=True)
 class Family:
     """Couplings at inverse temperature 1, of which the upper triangle counts."""
@@ -112,14 +125,14 @@ FAMILIES = [
     Family("quarter of the pairs", _quarter, sparse=False),
     Family("dense spin glass", lambda size, rng: rng.normal(0, size**-0.5, (size, size)), sparse=False),
     Family("Hopfield", _hopfield, sparse=False),
+    Family("power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False),
     Family("small world", _small_world, sparse=True, in_training=False),
     Family("regular, two sizes", _regular, sparse=True, in_training=False),
-    Family(
-        "power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False, in_training=False
-    ),
     Family("triangular antiferromagnet", _triangular, sparse=True, in_training=False),
     Family("excitation and inhibition", _neurons, sparse=True, in_training=False),
     Family("overlapping cliques", _comorbid, sparse=True, in_training=False),
+    Family("layers", _layers, sparse=True, in_training=False),
+    Family("hierarchy", _hierarchy, sparse=False, in_training=False),
 ]
 # Variables, rows and inverse temperature.
 SETTINGS = [(16, 500, 0.7), (25, 4000, 1.4), (36, 400, 1.3), (64, 1000, 0.8)]

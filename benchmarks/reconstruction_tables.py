@@ -17,6 +17,7 @@ def real_tables(folder: Path) -> Iterator[tuple[str, list[Split]]]:
     for rows in (200, 1000):
         yield f"NLTCS, {rows:,} rows", [(train[:rows], test)]
     yield "NLTCS, all rows", [(train, test)]
+    yield "NLTCS, folds of its training rows", _folds(train)
 
     votes = pd.read_csv(folder / "house-votes-84.data", na_values="?").iloc[:, 1:]
     yield "House", _folds(_spins((votes == "y").where(votes.notna())))

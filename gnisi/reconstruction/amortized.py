@@ -1,20 +1,21 @@
 """The default method: rounds of measuring every pair and letting the graph network judge the measurements."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gnisi.reconstruction.classical import best_ridge
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.evidence import Evidence, Propagation
 from gnisi.reconstruction.features import Features, TableFeatures
 from gnisi.reconstruction.network import CompleteGraph
 from gnisi.reconstruction.patterns import Patterns
-from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.posterior import EdgeOdds, Posterior
+from gnisi.reconstruction.refinement import always_tuned
 from gnisi.reconstruction.weights import Weights
 from lazygraph.support.progress import Progress
 
-_SPARSE = 0.15  # Below this denseness, ridge would get too little weight to be worth fitting.
+_SPARSE = 0.1  # Below this denseness, ridge would get too little weight to be worth fitting.
 
 
 class Inference:
@@ -24,14 +25,14 @@ class Inference:
         self.propagation = Propagation(patterns, rng)
         self.evidence = self.propagation.first()
         self.posterior = Posterior.empirical_bayes(self.evidence.estimate, self.evidence.error)
-        self.edge_probability = self.posterior.probability
         self._table = TableFeatures(patterns, self.evidence)
         self.features: Features = self._table(self.evidence, self.posterior)
 
-    def judge(self, weights: Weights) -> None:
-        """Update the posterior from the present measurements."""
+    def judge(self, weights: Weights) -> EdgeOdds:
+        """Update the posterior from the present measurements, and say which pairs are edges."""
         graph = CompleteGraph(self.propagation.patterns.size)
-        self.posterior, self.edge_probability = graph.judge(weights, self.features)
+        self.posterior, odds = graph.judge(weights, self.features)
+        return odds
 
     def measure(self) -> None:
         """Measure every pair again, given the present posterior of the others."""
@@ -46,15 +47,19 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
         for index, weights in enumerate(rounds):
             if index:
                 inference.measure()
-            inference.judge(weights)
+            odds = inference.judge(weights)
             progress.advance()
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
-    pairs = propagation.reconciled(evidence, posterior, _hedged(propagation, evidence, posterior))
-    return propagation.conclude(evidence, posterior, pairs, inference.edge_probability)
+    pairs = _hedged(propagation, evidence, posterior)
+    # Where the true likelihood will do the same job, this step would only add its own errors.
+    if not always_tuned(patterns):
+        pairs = propagation.reconciled(evidence, posterior, pairs)
+    estimate = propagation.conclude(evidence, posterior, pairs, odds.probability)
+    return replace(estimate, all_coupled=odds.all_coupled)
 
 
 def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) -> np.ndarray:
-    """The posterior mean, averaged with the best ridge fit where that costs little.
+    """The posterior mean, averaged with a ridge fit of the same scale where that costs little.
 
     For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So
     ridge gets weight as far as the graph looks dense and it lies within the posterior's own spread.
@@ -63,7 +68,6 @@ def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) 
     if denseness < _SPARSE:
         return posterior.mean
     precision = 1 / np.mean(posterior.variance + posterior.mean**2 + 1e-6)
-    first = propagation.measure(evidence.coefficients, precision, rough=True)
-    ridge, _ = best_ridge(propagation, first, precision)
-    gap, spread = ridge.couplings - posterior.mean, posterior.variance.sum()
-    return posterior.mean + denseness * spread / (spread + 2 * gap @ gap) * gap
+    ridge = propagation.measure(evidence.coefficients, precision, rough=True)
+    gap, spread = ridge.couplings - posterior.mean, posterior.variance.sum() + 1e-12
+    return posterior.mean + denseness / (1 + (3 * gap @ gap / spread) ** 2) * gap

@@ -12,12 +12,7 @@ from gnisi.reconstruction.posterior import Posterior
 def pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """Nodewise ridge regressions, averaged, with the penalty that maximizes the marginal likelihood."""
     propagation, precision = Propagation(patterns, rng), starting_precision(patterns.size)
-    evidence, precision = best_ridge(propagation, propagation.first(precision, rough=True), precision)
-    return _ridge(propagation, propagation.measure(evidence.coefficients, precision), precision)
-
-
-def best_ridge(propagation: Propagation, evidence: Evidence, precision: float) -> tuple[Evidence, float]:
-    """The rough round under the best ridge, and its precision. `evidence` is the round under `precision`."""
+    evidence = propagation.first(precision, rough=True)
     for _ in range(8):
         # MacKay's update: the well-determined couplings over the sum of squares, plus a made-up one of 0.5.
         data = to_pairs(evidence.precision + evidence.precision.T) / 2
@@ -26,7 +21,7 @@ def best_ridge(propagation: Propagation, evidence: Evidence, precision: float) -
         if abs(np.log(better / precision)) < 0.05:
             break
         evidence, precision = propagation.measure(evidence.coefficients, better, rough=True), better
-    return evidence, precision
+    return _ridge(propagation, propagation.measure(evidence.coefficients, precision), precision)
 
 
 def weak_pseudolikelihood(patterns: Patterns, rng: np.random.Generator) -> Estimate:

@@ -21,3 +21,5 @@ class Estimate:
     field_variance: np.ndarray
     matches_moments: bool = True
     """False if the model was tuned to the table's means and correlations, and still misses them."""
+    all_coupled: bool = False
+    """True if a complete graph is likelier than one with absent edges."""

@@ -15,7 +15,7 @@ from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
 
-EVEN, ODD, GUESSES = 32, 22, 3
+EVEN, ODD, GUESSES = 45, 22, 3
 _FINEST_ERROR = (
     0.003  # The network is told no smaller error, since training has none. Ratios to it stay exact.
 )
@@ -136,6 +136,7 @@ class TableFeatures:
             to_pairs(distinctness + distinctness.T) / 2,
             np.log(min(self._size, 400)) - 3,
             np.log(min(self._rows / self._size, 5000)) / 2 - 1.5,
+            *_background(z, [self._alignment, np.tanh(guesses[2] / error)]),
         ]
         groups = even, odd, [estimate, error, gap, chance], typical, list(guesses)
         return Features(*(_columns(group, len(z)) for group in groups))
@@ -189,6 +190,23 @@ class TableFeatures:
     def _both(self, values: np.ndarray) -> list[np.ndarray]:
         first, second = values[self._ends[0]], values[self._ends[1]]
         return [np.minimum(first, second), np.maximum(first, second)]
+
+
+def _background(z: np.ndarray, patterns: list[np.ndarray]) -> list[Any]:
+    """Whether the pairs that show no edge are, taken together, more than noise.
+
+    Faint couplings widen their z-scores, or lean them towards a pattern. Each effect is given with its
+    significance, for all such pairs and for those without a common neighbour, where no clique can hide.
+    """
+    faint, clear = np.exp(-(z**2) / 18), to_matrix(1 - np.exp(-((z / 2.7) ** 4)))
+    apart = faint * np.exp(-2 * to_pairs(clear @ clear))
+    effects = []
+    for weight in faint, apart:
+        sums = [(weight @ (z**2 - 0.9), weight.sum())]  # Among faint pairs, noise has a variance of 0.9.
+        sums += [(weight @ (pattern * z), weight @ pattern**2) for pattern in patterns]
+        for total, count in sums:
+            effects += [total / np.sqrt(count + 1e-3), 4 * total / (count + 3)]
+    return [*_soft(effects), np.log(apart.mean() + 0.01) / 2 + 1]
 
 
 class _Spectral:

@@ -6,24 +6,27 @@ prior for the coupling, and Bayes' rule combines those with the pair's measureme
 what a fixed prior lacks, and its answer tends to the measurement as the error shrinks.
 
 That posterior serves any table, so its Gaussians also take up the faint couplings that a hidden cause leaves
-on every pair. Those are no edges, and a last output corrects the odds of an edge for them.
+on every pair. Edges have two outputs of their own: the odds that the whole graph is complete, and each pair's
+odds of an edge if it is not.
 
 The forward pass is written once, for numpy (fitting, which never imports torch) and for torch (training).
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from gnisi.reconstruction.features import EVEN, GUESSES, ODD, Features
 from gnisi.reconstruction.pairs import pair_indices
-from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 
-_OUTPUTS = 10 + GUESSES
+_OUTPUTS = 11 + GUESSES
 _WIDEST_PRIOR = 1.5
+# Training counts dense graphs with gaps less, and on unseen models that triples the odds of a complete graph.
+_OVERSTATED = math.log(3)
 
 
 class Graphs(Protocol):
@@ -43,6 +46,9 @@ class Graphs(Protocol):
     def graph_mean(self, nodes: Any) -> Any:
         """For each node, the mean over its graph."""
 
+    def table_mean(self, pairs: Any) -> Any:
+        """For each pair, the mean over its graph."""
+
 
 class Mixture(NamedTuple):
     """A posterior with weights in proportion to exp(logits) for two Gaussians, and to 1 for the spike."""
@@ -50,6 +56,16 @@ class Mixture(NamedTuple):
     logits: Any
     means: Any
     sds: Any
+
+
+class Judgement(NamedTuple):
+    """What the network says of each pair."""
+
+    coupling: Mixture
+    edge: Any
+    """The log-odds of an edge, in a graph that lacks some."""
+    complete: Any
+    """The log-odds that the pair's graph lacks none."""
 
 
 def shapes(width: int, layers: int) -> dict[str, tuple[int, ...]]:
@@ -68,8 +84,8 @@ def shapes(width: int, layers: int) -> dict[str, tuple[int, ...]]:
     return found | {"head": (width, _OUTPUTS), "head_bias": (_OUTPUTS,)}
 
 
-def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> tuple[Mixture, Any]:
-    """Each pair's posterior, and the log-odds that it is an edge."""
+def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> Judgement:
+    """Judge every pair."""
     xp = graphs.xp
     even, odd = features.even @ weights["even"] + weights["bias"], features.odd @ weights["odd"]
     edges = graphs.relu(xp.stack([even + odd, even - odd]))
@@ -90,8 +106,8 @@ def forward(weights: Mapping[str, Any], features: Features, graphs: Graphs) -> t
         edges = update
     outputs = weights["head"].T @ edges.reshape(-1, edges.shape[2]).T + weights["head_bias"][:, None]
     outputs = outputs.reshape(_OUTPUTS, 2, -1)
-    mixture = _bayes(outputs[:-1], features, xp)
-    return mixture, xp.logaddexp(*mixture.logits) + outputs[-1, 0] + outputs[-1, 1]
+    mixture, (edge, complete) = _bayes(outputs[:-2], features, xp), outputs[-2:, 0] + outputs[-2:, 1]
+    return Judgement(mixture, xp.logaddexp(*mixture.logits) + edge, graphs.table_mean(complete))
 
 
 def _bayes(outputs: Any, features: Features, xp: Any) -> Mixture:
@@ -146,11 +162,14 @@ class CompleteGraph:
     def graph_mean(self, nodes: np.ndarray) -> np.ndarray:
         return nodes.mean(axis=0, keepdims=True)
 
-    def judge(self, weights: Mapping[str, np.ndarray], features: Features) -> tuple[Posterior, np.ndarray]:
-        """Run the network. Returns the posterior, and the probability of each edge."""
-        mixture, edge_log_odds = forward(weights, features, self)
+    def table_mean(self, pairs: np.ndarray) -> np.ndarray:
+        return pairs.mean(keepdims=True)
+
+    def judge(self, weights: Mapping[str, np.ndarray], features: Features) -> tuple[Posterior, EdgeOdds]:
+        """Run the network."""
+        mixture, edge, complete = forward(weights, features, self)
         logits, means, sds = (array.astype(float) for array in mixture)
         top = np.maximum(logits.max(axis=0), 0)
         odds = np.exp(logits - top)
         posterior = Posterior(odds / (odds.sum(axis=0) + np.exp(-top)), means, sds)
-        return posterior, expit(edge_log_odds.astype(float))
+        return posterior, EdgeOdds(edge.astype(float), complete.item() - _OVERSTATED)

@@ -112,3 +112,25 @@ class Posterior:
         return np.select(
             [choice < bound for bound in bounds], list(self.means[:, None] + self.sds[:, None] * noise)
         )
+
+
+@dataclass(frozen=True)
+class EdgeOdds:
+    """Log-odds: of each edge, if the graph lacks some, and of the graph being complete."""
+
+    edges: np.ndarray
+    complete: float
+
+    @property
+    def all_coupled(self) -> bool:
+        return self.complete > 0
+
+    @property
+    def probability(self) -> np.ndarray:
+        """The probability of each edge. A complete graph counts only once it is the likelier reading.
+
+        Few tables can rule one out, since its couplings may be as faint as one likes. Counting that doubt
+        would lift every gap of a sparse graph. Leaving it out only ever lowers a probability.
+        """
+        complete = expit(self.complete) * expit(6 * self.complete)
+        return complete + (1 - complete) * expit(self.edges)

@@ -26,6 +26,13 @@ METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
 # What is said of a coupling when one of its columns never varies: it may exist, at any usual size.
 _UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0
 
+_ALL_COUPLED = Note(
+    "all-coupled",
+    (),
+    "Every pair seems coupled, if only faintly, as under a common cause. So all edge probabilities are "
+    "raised, and the selected edges are those whose sign is surest.",
+)
+
 Method = Callable[[Patterns, np.random.Generator], Estimate]
 Refiner = Callable[[Estimate, Patterns, np.random.Generator], Estimate]
 
@@ -81,6 +88,8 @@ def reconstruct(
                         f"{effective_rows:,.0f} in intervals and probabilities.",
                     )
                 )
+            if estimate.all_coupled and len(columns) > 2:
+                notes.append(_ALL_COUPLED)
         whole = _in_table_order(estimate, columns, signs, tallies, covariates.shape[1])
     return Fit(
         IsingModel(to_matrix(whole.couplings), whole.fields, names=names),

@@ -122,6 +122,11 @@ class _Climber:
         )
 
 
+def always_tuned(patterns: Patterns) -> bool:
+    """Whether a fit climbs the exact likelihood even where its moments already pass."""
+    return patterns.size <= _ALWAYS_REFINED and not patterns.covariates.size
+
+
 def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generator) -> Estimate:
     """`estimate`, moved no further than it takes to reproduce the table's means and correlations."""
     draws = 2 * patterns.rows
@@ -131,7 +136,7 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
     # A prior set off by this much cancels the slope towards each pair's own measurement, as in expectation
     # propagation. So a step keeps the network's shrinkage, and mends only what the regressions got wrong.
     offset = (estimate.couplings - estimate.unshrunk) / (estimate.error**2 * anchor)
-    if patterns.size <= _ALWAYS_REFINED:
+    if always_tuned(patterns):
         climber.step(estimate.couplings + offset, anchor)
     misfit, model, mixes = climber.misfit, climber.model, climber.mixes
     for done in range(_ROUNDS):

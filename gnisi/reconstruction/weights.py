@@ -27,7 +27,7 @@ class Format(NamedTuple):
 
 
 # Its version changes whenever the features or the forward pass do.
-NETWORK = Format("gnisi-network", 2)
+NETWORK = Format("gnisi-network", 3)
 
 
 def write_arrays(path: PathLike, arrays: Weights, kind: Format, **about: str) -> None:
@@ -37,8 +37,10 @@ def write_arrays(path: PathLike, arrays: Weights, kind: Format, **about: str) ->
         staging.write_bytes(contents)
 
 
-def read_arrays(path: PathLike, kind: Format) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """The arrays and the remarks that `write_arrays` stored."""
+def read_arrays(
+    path: PathLike, kind: Format, names: Sequence[str] | None = None
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The arrays that `write_arrays` stored, or only those with `names`, and its remarks."""
     try:
         with safe_open(path, "numpy") as file:
             about = file.metadata() or {}
@@ -51,7 +53,7 @@ def read_arrays(path: PathLike, kind: Format) -> tuple[dict[str, np.ndarray], di
                     f"{path} has version {about.get('version')}, and this gnisi's is {kind.version}: "
                     "use the release that wrote it, or train again"
                 )
-            return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+            return {name: file.get_tensor(name) for name in (file.keys() if names is None else names)}, about
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(f"cannot read {path} as a safetensors file: {error}") from error
 
@@ -67,10 +69,7 @@ def save_network(path: PathLike, rounds: Sequence[Weights], **about: str) -> Non
 def load_network(path: PathLike) -> list[Weights]:
     """The weights of every round, checked against the architecture."""
     arrays, about = read_arrays(path, NETWORK)
-    if about["version"] == "1":  # It lacks the last output, which corrects the odds of an edge.
-        for name, array in arrays.items():
-            if name.endswith(("/head", "/head_bias")) and array.ndim:
-                arrays[name] = np.insert(array, array.shape[-1], 0, axis=-1)
+    arrays = {name: _migrated(name, array, int(about["version"])) for name, array in arrays.items()}
     layers = sum(name.startswith("0/") and name.endswith(".edge") for name in arrays)
     wanted = shapes(np.size(arrays.get("0/bias", ())), layers)
     rounds = range(max(len(arrays) // len(wanted), 1))
@@ -79,6 +78,18 @@ def load_network(path: PathLike) -> list[Weights]:
     } or not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError(f"{path} is damaged: its arrays are not the finite weights of a graph network")
     return [{name: arrays[f"{index}/{name}"].astype(np.float32) for name in wanted} for index in rounds]
+
+
+def _migrated(name: str, array: np.ndarray, version: int) -> np.ndarray:
+    """A stored array in today's shape, with which the network gives the answers that it gave."""
+    kind = name.partition("/")[2]
+    if kind == "even" and array.ndim == 2 and version < 3:  # It lacks the features of the background.
+        return np.pad(array, [(0, 13), (0, 0)])
+    if kind in ("head", "head_bias") and array.ndim:
+        # Version 2 added a correction to the odds of an edge, and 3 the odds of a complete graph.
+        for bias in [0, -20][version - 1 :]:
+            array = np.insert(array, array.shape[-1], bias if kind == "head_bias" else 0, axis=-1)
+    return array
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyro
@@ -14,9 +14,10 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.network import Mixture, forward, shapes
 from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.weights import Weights
-from gnisi.training.simulation import Table
 
 _SQUARED_ERROR_WEIGHT = 0.25
+_COMPLETENESS_WEIGHT = 0.4
+_FAINTEST_EDGE = 0.2  # As a share of the root mean square of the graph's edges.
 _ROUND_PAIRS = 256
 _ON_EDGES = (
     "even",
@@ -66,15 +67,24 @@ class SpikeAndSlab(TorchDistribution):
         return torch.where(exact & (value == 0), self.log_weights[0], terms.logsumexp(0))
 
 
+class Example(NamedTuple):
+    """The network's inputs for a table of `size` variables, and the truth as a `Table` has it."""
+
+    features: Features
+    size: int
+    couplings: np.ndarray
+    resolution: np.ndarray
+
+
 class Batch:
     """Several tables' complete graphs side by side, as tensors."""
 
     xp = torch
     relu = staticmethod(torch.relu)
 
-    def __init__(self, examples: Sequence[tuple[Features, Table]], device: torch.device) -> None:
-        features, tables = zip(*examples, strict=True)
-        sizes = np.array([table.spins.shape[1] for table in tables])
+    def __init__(self, examples: Sequence[Example], device: torch.device) -> None:
+        features, counts, couplings, resolution = zip(*examples, strict=True)
+        sizes = np.array(counts)
         pairs, starts = sizes * (sizes - 1) // 2, sizes.cumsum() - sizes
         # torch compiles its bfloat16 products anew for each shape. Repeats of the last pair, which join nodes
         # of their own and have no weight, keep the shapes few.
@@ -89,8 +99,7 @@ class Batch:
         self.edge_type = torch.bfloat16 if quick else torch.float32
         even, odd, *others = map(joined, zip(*features, strict=True))
         self.features = Features(even.to(self.edge_type), odd.to(self.edge_type), *others)
-        self.couplings = joined([table.couplings for table in tables])
-        self.resolution = joined([table.resolution for table in tables])
+        self.couplings, self.resolution = joined(couplings), joined(resolution)
         # A table counts as the square root of its pairs: large ones neither swamp small ones nor go to waste.
         self.weight = joined([np.repeat(pairs**-0.5, pairs).astype(np.float32)], 0)
         self._ends = [
@@ -117,8 +126,7 @@ class Batch:
         return _group_mean(nodes, self._graph_of_node)
 
     def table_mean(self, pairs: torch.Tensor) -> torch.Tensor:
-        """For each pair, the mean over its table."""
-        return _group_mean(pairs[:, None], self._graph_of_pair)[:, 0]
+        return _group_mean(pairs.float()[:, None], self._graph_of_pair)[:, 0]
 
 
 def _group_mean(values: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
@@ -138,14 +146,15 @@ def initial_weights(width: int, layers: int, rng: np.random.Generator) -> Weight
 
 
 def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
-    """Draw every pair's coupling from the network's posterior, and whether it is an edge."""
+    """Draw every pair's coupling from the network's posterior, and what it says of the edges."""
     narrowed = {
         name: weights[name].to(batch.edge_type) for name in weights if name.split(".")[-1] in _ON_EDGES
     }
-    mixture, edge_log_odds = forward(weights | narrowed, batch.features, batch)
+    judgement = forward(weights | narrowed, batch.features, batch)
     with pyro.plate("pairs", len(batch.resolution), device=str(batch.resolution.device)):
-        pyro.sample("edges", Bernoulli(logits=edge_log_odds, validate_args=False))
-        return pyro.sample("couplings", SpikeAndSlab(mixture, batch.resolution))
+        pyro.sample("complete", Bernoulli(logits=judgement.complete, validate_args=False))
+        pyro.sample("edges", Bernoulli(logits=judgement.edge, validate_args=False))
+        return pyro.sample("couplings", SpikeAndSlab(judgement.coupling, batch.resolution))
 
 
 def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
@@ -154,8 +163,8 @@ def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
     The true posterior minimizes that too. It is relative to each table's own posterior variance, and makes
     the network spend its capacity on the couplings that are hard to pin down.
     """
-    edges = (batch.couplings != 0).float()
-    conditioned = poutine.condition(guide, {"couplings": batch.couplings, "edges": edges})
+    truth, counts = _graph_labels(batch)
+    conditioned = poutine.condition(guide, {"couplings": batch.couplings, **truth})
     sites: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes
     posterior = sites["couplings"]["fn"]
     floor = 0.02 * batch.features.measured[:, 1].clamp(max=0.3) ** 2
@@ -163,19 +172,26 @@ def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
     squared_error = (posterior.mean - batch.couplings) ** 2 / scale
     # A rare table that is far off must not drown the rest.
     squared_error = squared_error / (batch.table_mean(squared_error.detach()) / 5).clamp(min=1)
-    log_q = posterior.log_prob(batch.couplings) + _edge_weight(batch) * sites["edges"]["fn"].log_prob(edges)
+    log_q = posterior.log_prob(batch.couplings)
+    log_q = log_q + sum(counts[name] * sites[name]["fn"].log_prob(truth[name]) for name in truth)
     return batch.weight @ (_SQUARED_ERROR_WEIGHT * squared_error - log_q)
 
 
-def _edge_weight(batch: Batch) -> torch.Tensor:
-    """How much each pair's table counts in learning which edges exist.
+def _graph_labels(batch: Batch) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:
+    """For each pair, whether it is an edge and whether its graph is complete; and how much each label counts.
 
-    A table counts as far as its edges stand out of their errors. A complete graph of faint couplings hardly
-    counts: it looks like a sparse graph, and would teach that the gaps in those are edges. A source that is
-    no Ising model has no graph at all.
+    No table can tell a gap from a coupling near zero, so one far below its graph's usual size is no edge.
+    Likewise a graph counts less as it nears the other kind: a dense one with gaps, or a complete one in which
+    a few couplings dwarf the rest. A source that is no Ising model has no graph at all.
     """
-    density = batch.table_mean((batch.couplings != 0).float())
-    visible = batch.table_mean((batch.couplings.abs() > batch.features.measured[:, 1]).float())
-    share = (visible + 1e-9) / (density + 1e-9)
-    weight = torch.where(density == 1, ((share / 0.6) ** 4).clamp(0.02, 1), share.clamp(min=0.3))
-    return weight * (batch.resolution == 0)
+    size, is_ising = batch.couplings.abs(), batch.resolution == 0
+    density, square = batch.table_mean(size > 0), batch.table_mean(size**2)
+    complete, edges = density == 1, size > _FAINTEST_EDGE * (square / (density + 1e-9)).sqrt()
+    evenness = batch.table_mean(size) ** 2 / (
+        square + 1e-12
+    )  # 0.64 for normal couplings, and 1 for equal ones.
+    typical = torch.where(
+        complete, (evenness / 0.6).clamp(0.3, 1), ((1.05 - density) / 0.8).clamp(max=1) ** 2
+    )
+    truth = {"edges": edges.float(), "complete": complete.float()}
+    return truth, {"edges": is_ising & ~complete, "complete": is_ising * _COMPLETENESS_WEIGHT * typical}

@@ -15,7 +15,7 @@ from gnisi.reconstruction.pairs import pair_indices, to_matrix
 from gnisi.reconstruction.weights import Format, Weights, read_arrays, write_arrays
 from gnisi.training.descent import Task, Tensors, descend, device
 from gnisi.training.settings import Settings
-from gnisi.training.simulation import Table
+from gnisi.training.simulation import StoredTable
 from lazygraph.support.seeds import Seed, generator, spawn
 from lazygraph.support.writing import PathLike
 
@@ -25,12 +25,13 @@ _PAIRS_AT_ONCE = 8000  # Rows × pairs in one pass.
 
 
 def train_paper_network(
-    tables: Sequence[Table], unseen: Sequence[Table], settings: Settings, seed: Seed, path: Path
+    tables: Sequence[StoredTable], unseen: Sequence[StoredTable], settings: Settings, seed: Seed, path: Path
 ) -> None:
     """Minimize the squared error with Adam at a fixed rate, stop early on `unseen`, and write the weights."""
     first, *step_seeds = spawn(seed, 1 + settings.steps)
 
-    def error(weights: Tensors, table: Table, rng: np.random.Generator) -> torch.Tensor:
+    def error(weights: Tensors, stored: StoredTable, rng: np.random.Generator) -> torch.Tensor:
+        table = stored.read()
         rows = rng.choice(table.spins, max(_PAIRS_AT_ONCE // len(table.couplings), 2))
         truth = torch.from_numpy(table.couplings).to(device())
         # The two halves' errors are independent, so their product has no term for the noise of few rows.

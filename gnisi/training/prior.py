@@ -10,7 +10,7 @@ from gnisi.training.latent import Source, latent_source
 from gnisi.training.structures import log_uniform, one_of, structure
 
 _STRONGEST = 2.5
-_MOST_WORK = 1e8  # The most that rows × variables² may be, which is about what one table costs to measure.
+MOST_WORK = 1e8  # The most that rows × variables² may be, which is about what one table costs to measure.
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ def default_prior() -> Study:
     low, high = lg.sample(one_of((16, (2.5, 10)), (79, (10, 64)), (4.4, (64, 128)), (0.6, (128, 300))))
     size = round(lg.sample(log_uniform(low, high)))
     if size <= 150 and lg.sample(lg.Bernoulli(0.2)):
-        return lg.sample(study_of(lg.sample(latent_source(size)), size, most_rows=5000))
+        # Its truth is measured on a sample several times as long.
+        most_rows = int(np.clip(MOST_WORK / 8 / size**2, 5000, 100_000))
+        return lg.sample(study_of(lg.sample(latent_source(size)), size, most_rows))
     return lg.sample(study_of(lg.sample(ising_model(size)), size))
 
 
@@ -36,8 +38,8 @@ def default_prior() -> Study:
 def study_of(source: IsingModel | Source, size: int, most_rows: int = 100_000) -> Study:
     """From 20 to `most_rows` rows, with cells missing from one table in eight."""
     low, high = lg.sample(one_of((14, (20, 120)), (72, (120, 3000)), (14, (3000, most_rows))))
-    rows = max(min(lg.sample(log_uniform(low, high)), _MOST_WORK / size**2), 20)
-    incomplete = rows * size**2 < _MOST_WORK / 20 and lg.sample(lg.Bernoulli(0.14))
+    rows = max(min(lg.sample(log_uniform(low, high)), MOST_WORK / size**2), 20)
+    incomplete = rows * size**2 < MOST_WORK / 20 and lg.sample(lg.Bernoulli(0.14))
     return Study(source, round(rows), lg.sample(log_uniform(0.02, 0.6)) if incomplete else 0.0)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -11,33 +12,32 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Weights
 from gnisi.training.descent import Task, Tensors, device
-from gnisi.training.guide import Batch, loss
-from gnisi.training.simulation import Table
-from lazygraph.support.parallel import parallel_map
+from gnisi.training.guide import Batch, Example, loss
+from gnisi.training.simulation import StoredTable, Table
+from lazygraph.support.blas import serial_blas
+from lazygraph.support.parallel import checkpoint, parallel_map
 from lazygraph.support.progress import Progress
-from lazygraph.support.seeds import Seed, generator, spawn
+from lazygraph.support.seeds import Seed, generator
 
+_PIECE, _TABLES_AT_ONCE = 25, 1600  # Tables for one worker at a time, and for all of them.
 _BATCH_PAIRS = 6000
 _TYPICAL_WEIGHT = 200  # About the total weight of a batch, which brings its loss near 1.
 
 
 class Examples:
-    """Simulated tables, each with the network's inputs after the rounds that are `finished`."""
+    """Simulated tables, each as the network's inputs after the rounds that are `finished`."""
 
-    def __init__(self, tables: Sequence[Table], finished: Sequence[Weights], seed: Seed) -> None:
-        def measure(job: tuple[Table, Seed]) -> Features:
-            inference = Inference(Patterns.of(job[0].spins), generator(job[1]))
-            for weights in finished:
-                inference.judge(weights)
-                inference.measure()
-            progress.advance()
-            even, odd, *others = inference.features
-            return Features(even.astype(np.float16), odd.astype(np.float16), *others)  # To halve the memory.
-
-        self.tables = tables
+    def __init__(self, tables: Sequence[StoredTable], finished: Sequence[Weights]) -> None:
+        self._examples: list[Example] = []
         with Progress(len(tables), "measuring") as progress:
-            jobs = zip(tables, spawn(seed, len(tables)), strict=True)
-            self._features = parallel_map(measure, jobs, local=True)
+            for start in range(0, len(tables), _TABLES_AT_ONCE):
+                some = [table.read() for table in tables[start : start + _TABLES_AT_ONCE]]
+                pieces = [some[first : first + _PIECE] for first in range(0, len(some), _PIECE)]
+                self._examples += chain.from_iterable(parallel_map(partial(_measure, finished), pieces))
+                progress.advance(len(some))
+
+    def __len__(self) -> int:
+        return len(self._examples)
 
     def groups(self, order: Sequence[int] | np.ndarray) -> list[list[int]]:
         """Cut `order` into runs of tables that fill a batch."""
@@ -48,16 +48,31 @@ class Examples:
                 groups.append([])
                 pairs = 0
             groups[-1].append(index)
-            pairs += len(self.tables[index].couplings)
+            pairs += len(self._examples[index].couplings)
         return groups
 
     def batch(self, indices: Sequence[int]) -> Batch:
-        return Batch([(self._features[k], self.tables[k]) for k in indices], device())
+        return Batch([self._examples[k] for k in indices], device())
 
     def mean_loss(self, weights: Tensors) -> float:
         """Each table counts once, and its loss is compressed: else one large table would decide."""
-        batches = (self.batch([index]) for index in range(len(self.tables)))
+        batches = (self.batch([index]) for index in range(len(self)))
         return float(np.mean([(loss(weights, each) / each.weight.sum()).asinh().item() for each in batches]))
+
+
+def _measure(finished: Sequence[Weights], tables: Sequence[Table]) -> list[Example]:
+    examples = []
+    with serial_blas():
+        for table in tables:
+            checkpoint()
+            inference = Inference(Patterns.of(table.spins), generator(0))
+            for weights in finished:
+                inference.judge(weights)
+                inference.measure()
+            even, odd, *others = inference.features
+            halved = Features(even.astype(np.float16), odd.astype(np.float16), *others)
+            examples.append(Example(halved, table.spins.shape[1], table.couplings, table.resolution))
+    return examples
 
 
 def round_task(
@@ -74,7 +89,7 @@ def round_task(
     def schedule() -> list[list[int]]:
         rng, groups = generator(seed), list[list[int]]()
         while len(groups) < steps:
-            groups += training.groups(rng.permutation(len(training.tables)))
+            groups += training.groups(rng.permutation(len(training)))
         return groups
 
     def training_loss(weights: Tensors, step: int) -> torch.Tensor:

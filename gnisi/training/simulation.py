@@ -15,7 +15,7 @@ from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Format, read_arrays, write_arrays
-from gnisi.training.prior import Study, study_of
+from gnisi.training.prior import MOST_WORK, Study, study_of
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
 from lazygraph.support.parallel import checkpoint, parallel_map
@@ -39,16 +39,28 @@ class Table:
     resolution: np.ndarray
 
 
-def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) -> list[Table]:
+@dataclass(frozen=True)
+class StoredTable:
+    """A table in a file of the cache. The spins of a whole run would take gigabytes of memory."""
+
+    path: Path
+    index: int
+
+    def read(self) -> Table:
+        names = [f"{self.index}/{field.name}" for field in fields(Table)]
+        return Table(*read_arrays(self.path, _FORMAT, names)[0].values())
+
+
+def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) -> list[StoredTable]:
     """The tables of `count` draws from a prior over `Study`s or `IsingModel`s, less any that hardly vary.
 
-    Tables already in the folder `cache` are read, and new ones are added to it.
+    Tables already in the folder `cache` are kept, and new ones are added to it.
     """
     starts = range(0, count, _PIECE)
     pieces = list(
         zip((min(_PIECE, count - start) for start in starts), spawn(seed, len(starts)), strict=True)
     )
-    tables: list[Table] = []
+    tables: list[StoredTable] = []
     with Progress(count, "simulating") as progress:
         for first in range(0, len(pieces), _PIECES_A_FILE):
             wanted = pieces[first : first + _PIECES_A_FILE]
@@ -58,11 +70,8 @@ def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) ->
                 new = itertools.chain.from_iterable(parallel_map(partial(_simulate, prior), wanted))
                 arrays = {f"{k}/{name}": x for k, table in enumerate(new) for name, x in vars(table).items()}
                 write_arrays(path, arrays, _FORMAT)
-            arrays, _ = read_arrays(path, _FORMAT)
-            names = [field.name for field in fields(Table)]
-            tables += [
-                Table(*(arrays[f"{k}/{name}"] for name in names)) for k in range(len(arrays) // len(names))
-            ]
+            stored = len(read_arrays(path, _FORMAT)[0]) // len(fields(Table))
+            tables += [StoredTable(path, index) for index in range(stored)]
             progress.advance(draws)
     if not tables:
         raise InputError(
@@ -99,7 +108,8 @@ def _table(study: Study, rng: np.random.Generator) -> Table:
         resolution = np.zeros_like(couplings)
     else:
         spins = study.source.rows(study.rows, rng)
-        reference = study.source.rows(int(np.clip(8 * study.rows, 6000, 24000)), rng)
+        affordable = max(24_000, MOST_WORK / spins.shape[1] ** 2)
+        reference = study.source.rows(int(np.clip(8 * study.rows, 6000, affordable)), rng)
         couplings, resolution = _nearest_ising(reference, rng)
     if study.missing:  # Some columns may lose more cells than others.
         rates = study.missing * rng.uniform(1, 1.5, len(couplings)) ** rng.choice([0, 1, -4])

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 import lazygraph as lg
 from gnisi.ising.model import IsingModel
@@ -97,6 +98,17 @@ def grown(size: int) -> np.ndarray:
     return adjacency
 
 
+@lg.prob
+def fading(size: int) -> np.ndarray:
+    """Every pair is coupled, by a power of its distance along a line or in a plane."""
+    dimension = lg.sample(one_of((1, 1), (1, 2)))
+    side = math.ceil(size ** (1 / dimension))
+    points = np.column_stack(np.unravel_index(range(size), [side] * dimension))
+    jitter = lg.sample(lg.random_generator()).normal(0, lg.sample(one_of((1, 0.0), (1, 0.7))), points.shape)
+    distances = squareform(pdist(points + jitter)).clip(min=1)
+    return distances ** -(dimension * lg.sample(lg.Uniform(0.4, 1.8))) * (1 - np.eye(size))
+
+
 def complete(size: int) -> lg.Prob[np.ndarray]:
     return lg.pure(1 - np.eye(size))
 
@@ -111,7 +123,8 @@ def structure(size: int) -> np.ndarray:
         (12, geometric),
         (12, lattice),
         (12, grown),
-        (14, complete),
+        (7, fading),
+        (12, complete),
     )
     graph = lg.sample(lg.sample(one_of(*kinds))(size))
     joined = lg.sample(lg.random_generator()).random(size) < lg.sample(one_of((15, 1.0), (1, 0.8), (1, 0.4)))

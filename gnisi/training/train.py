@@ -78,10 +78,7 @@ def train(
         for index, round_seed in enumerate(round_seeds):
             # An early round only prepares the next one's measurements, so a share of the tables will do.
             share = tables if index == settings.rounds - 1 else tables[index :: settings.rounds] or tables
-            training, validation = (
-                Examples(share, rounds, training_seed),
-                Examples(unseen, rounds, validation_seed),
-            )
+            training, validation = Examples(share, rounds), Examples(unseen, rounds)
             if not rounds:
                 if search:
                     settings = _searched(settings, search, seed, training, validation, folder)
@@ -90,6 +87,7 @@ def train(
             task = round_task(label, training, validation, steps, settings.learning_rate, round_seed)
             weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")
             rounds.append(weights)
+            del task, training  # Before the next round's examples need the memory.
     save_network(target, rounds, run=json.dumps(run | asdict(settings)))
     return target
 

@@ -30,11 +30,18 @@ def test_weights_survive_a_round_trip(tmp_path):
     np.testing.assert_equal(load_network(tmp_path / "w"), shipped_network())
 
 
-def test_weights_of_version_1_give_the_probabilities_that_they_gave():
+@pytest.mark.parametrize(
+    ("version", "then"),  # As the code of each version gave them.
+    [
+        (1, [1.0, 0.21557, 0.37146, 0.67761, 0.1602, 0.98667]),
+        (2, [1.0, 0.2226, 0.36968, 0.7133, 0.13885, 0.98696]),
+    ],
+)
+def test_older_weights_give_the_probabilities_that_they_gave(version, then):
     states = np.arange(16)[:, None] >> np.arange(4) & 1
     rows = states.repeat([30, 5, 7, 19, 12, 3, 6, 14, 9, 8, 2, 11, 16, 4, 10, 25], axis=0)
-    fit = gnisi.fit(rows, weights=Path(__file__).parent / "stored/network-1.safetensors", time_series=False)
-    then = [1.0, 0.21557, 0.37146, 0.67761, 0.1602, 0.98667]  # As the code of that version gave them.
+    weights = Path(__file__).parent / f"stored/network-{version}.safetensors"
+    fit = gnisi.fit(rows, weights=weights, time_series=False)
     np.testing.assert_allclose(to_pairs(fit.edge_probability), then, atol=1e-3)
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 from scipy.stats import norm
 
-from gnisi.reconstruction.posterior import Posterior
+from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 
 weight, mean, sd = st.floats(0, 0.5), st.floats(-2, 2), st.floats(0.01, 1)
 
@@ -32,3 +33,13 @@ def test_empirical_bayes_finds_the_share_of_edges():
     truth = (rng.random(20_000) < 0.2) * rng.normal(0, 0.5, 20_000)
     posterior = Posterior.empirical_bayes(truth + rng.normal(0, 0.05, 20_000), np.full(20_000, 0.05))
     assert abs(posterior.probability.mean() - 0.2) < 0.01
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.floats(-30, 30), st.floats(-30, 30))
+def test_an_edges_probability_never_exceeds_that_of_bayes_rule(edge, complete):
+    (found,) = EdgeOdds(np.array([edge]), complete).probability
+    bayes = 1 - expit(-edge) * expit(-complete)
+    assert expit(edge) - 1e-12 <= found <= bayes + 1e-12
+    if not -1.2 < complete < 1.2:
+        assert abs(found - (bayes if complete > 0 else expit(edge))) < 1e-3

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -79,14 +80,27 @@ def test_middling_probabilities_match_frequencies_in_weak_ferromagnets():
         assert stated[chosen].mean() == pytest.approx(real[chosen].mean(), abs=0.05)
 
 
+def test_faint_couplings_that_form_a_pattern_are_seen_to_join_every_pair():
+    """Alone, each of these is about one standard error. With most pairs cut, the graph has gaps."""
+    rng, whole, cut = np.random.default_rng(0), [], []
+    for _ in range(8):
+        patterns = coins(rng, 40, 3)
+        couplings = to_pairs(patterns @ patterns.T) / 60
+        for fits, values in (whole, couplings), (cut, 5 * couplings * (rng.random(780) < 0.1)):
+            fits.append(
+                reconstruct(gnisi.IsingModel(to_matrix(values)).sample(2000, seed=rng.integers(2**32)))
+            )
+    flagged = [fit for fit in whole if "all-coupled" in noted(fit)]
+    assert len(flagged) > len(whole) / 2
+    assert all(to_pairs(fit.edge_probability).min() > 0.25 for fit in flagged)
+    assert np.mean([to_pairs(fit.edge_probability) for fit in cut]) == pytest.approx(0.1, abs=0.05)
+    assert not any("all-coupled" in noted(fit) for fit in cut)
+
+
 def test_a_doubtful_edge_has_zero_in_its_interval():
-    rng = np.random.default_rng(0)
-    fit = reconstruct(coins(rng, 400, 30, rng.uniform(0.35, 0.65, (400, 1))))  # One weak common cause.
-    lower, upper = map(to_pairs, fit.interval(0.9))
-    doubtful = to_pairs(fit.edge_probability) < 0.95
-    assert (fit.posterior.interval(0.9)[0][doubtful] > 0).any()
-    assert (lower[doubtful] <= 0).all()
-    assert (upper[doubtful] >= 0).all()
+    fit = reconstruct([[1, 1]] * 60 + [[-1, -1]] * 60 + [[1, -1], [-1, 1]] * 20, time_series=False)
+    assert fit.interval(0.9)[0][0, 1] > 0
+    assert replace(fit, edge_probability=0.9 * fit.edge_probability).interval(0.9)[0][0, 1] == 0
 
 
 def test_error_keeps_falling_beyond_the_training_range():

@@ -75,3 +75,12 @@ def test_tuning_keeps_the_shrinkage_of_a_model_that_needs_none():
         tuned, plain = (reconstruct(spins, refine=refine) for refine in (True, False))
         moved, pulled = ((x - plain.model.couplings)[gaps] for x in (tuned.model.couplings, plain.unshrunk))
         assert abs(moved @ pulled) < 0.02 * pulled @ pulled
+
+
+def test_a_long_table_that_is_no_ising_model_is_predicted_as_well_as_by_maximum_likelihood():
+    gains = []
+    for seed in range(12):
+        table, fresh = np.split(bursts(200_000, 12, seed), [15_000])
+        ours, best = (reconstruct(table, method=method).model for method in ("network", "likelihood"))
+        gains.append(np.mean(ours.log_prob(fresh) - best.log_prob(fresh)))
+    assert np.mean(gains) > 0

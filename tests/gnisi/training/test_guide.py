@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from pyro import poutine
+from scipy.special import expit
 from scipy.stats import norm
 
 import gnisi
@@ -10,8 +11,7 @@ from gnisi.reconstruction.network import Mixture
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import shipped_network
-from gnisi.training.guide import Batch, SpikeAndSlab, guide
-from gnisi.training.simulation import Table
+from gnisi.training.guide import Batch, Example, SpikeAndSlab, guide
 
 
 def test_the_guide_on_a_batch_is_the_network_that_fits_run(monkeypatch):
@@ -24,13 +24,20 @@ def test_the_guide_on_a_batch_is_the_network_that_fits_run(monkeypatch):
             to_pairs(model.couplings @ np.eye(model.size)),
         )
         inference = Inference(Patterns.of(spins), np.random.default_rng(0))
-        inference.judge(weights)
-        examples.append((inference.features, Table(spins, truth.astype("f4"), 0 * truth.astype("f4"))))
-        expected += list(zip(inference.posterior.mean, inference.posterior.variance, strict=True))
+        odds = inference.judge(weights)
+        examples.append(Example(inference.features, model.size, truth.astype("f4"), 0 * truth.astype("f4")))
+        columns = (
+            inference.posterior.mean,
+            inference.posterior.variance,
+            expit(odds.edges),
+            expit(odds.complete + np.log(3)),
+        )
+        expected += list(np.broadcast(*columns))
     tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
-    site = poutine.trace(guide).get_trace(tensors, Batch(examples, torch.device("cpu"))).nodes["couplings"]
-    found = torch.column_stack([site["fn"].mean, site["fn"].variance])[: len(expected)]
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    sites = poutine.trace(guide).get_trace(tensors, Batch(examples, torch.device("cpu"))).nodes
+    couplings, edges, complete = (sites[name]["fn"] for name in ("couplings", "edges", "complete"))
+    found = torch.column_stack([couplings.mean, couplings.variance, edges.probs, complete.probs])
+    np.testing.assert_allclose(found[: len(expected)], expected, atol=1e-5)
 
 
 def test_log_prob_is_a_mass_at_zero_and_a_density_elsewhere():
