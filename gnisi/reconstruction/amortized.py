@@ -15,7 +15,7 @@ from gnisi.reconstruction.refinement import always_tuned
 from gnisi.reconstruction.weights import Weights
 from lazygraph.support.progress import Progress
 
-_SPARSE = 0.1  # Below this denseness, ridge would get too little weight to be worth fitting.
+_SPARSE = 0.2  # Below this denseness, ridge would get too little weight to be worth fitting.
 
 
 class Inference:

@@ -17,21 +17,17 @@ class ExactCurvature:
     def __init__(self, hessians: np.ndarray, precision: np.ndarray) -> None:
         self._precision = precision
         self._roots = np.empty(hessians.shape, np.float32)
-        variance = np.empty(precision.shape)
+        self._variance = np.empty(precision.shape)
+        # The excess outweighs float32 rounding, which leaves duplicate columns slightly indefinite.
+        diagonals = hessians.diagonal(axis1=1, axis2=2).astype(float) * (1 + 1e-5) + precision
         for index, hessian in enumerate(hessians):
             matrix = hessian.astype(float)
-            diagonal = matrix.reshape(-1)[:: len(matrix) + 1]
-            diagonal *= (
-                1 + 1e-5
-            )  # Outweighs float32 rounding, which leaves duplicate columns slightly indefinite.
-            diagonal += precision[index]
-            factor, _ = lapack.dpotrf(
-                matrix.T, lower=True, overwrite_a=True
-            )  # Reads the upper half of `matrix`.
+            matrix.reshape(-1)[:: len(matrix) + 1] = diagonals[index]
+            # LAPACK reads the upper half of `matrix`.
+            factor, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
             root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-            variance[index] = np.vecdot(root.T, root.T)
+            self._variance[index] = np.vecdot(root.T, root.T)
             self._roots[index] = root.T
-        self._variance = variance
 
     def solve(self, vectors: np.ndarray) -> np.ndarray:
         half = vectors.astype(np.float32)[:, None, :] @ self._roots

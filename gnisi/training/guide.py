@@ -180,16 +180,15 @@ def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
 def _graph_labels(batch: Batch) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:
     """For each pair, whether it is an edge and whether its graph is complete; and how much each label counts.
 
-    No table can tell a gap from a coupling near zero, so one far below its graph's usual size is no edge.
+    Few tables can tell a gap from a coupling near zero, so one far below its graph's usual size is no edge.
     Likewise a graph counts less as it nears the other kind: a dense one with gaps, or a complete one in which
     a few couplings dwarf the rest. A source that is no Ising model has no graph at all.
     """
     size, is_ising = batch.couplings.abs(), batch.resolution == 0
     density, square = batch.table_mean(size > 0), batch.table_mean(size**2)
     complete, edges = density == 1, size > _FAINTEST_EDGE * (square / (density + 1e-9)).sqrt()
-    evenness = batch.table_mean(size) ** 2 / (
-        square + 1e-12
-    )  # 0.64 for normal couplings, and 1 for equal ones.
+    # This is 0.64 for normal couplings, and 1 for equal ones.
+    evenness = batch.table_mean(size) ** 2 / (square + 1e-12)
     typical = torch.where(
         complete, (evenness / 0.6).clamp(0.3, 1), ((1.05 - density) / 0.8).clamp(max=1) ** 2
     )
