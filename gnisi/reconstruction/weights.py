@@ -1,9 +1,10 @@
 """The file that holds a trained network: safetensors, with one set of weights for each round."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -37,10 +38,15 @@ def write_arrays(path: PathLike, arrays: Weights, kind: Format, **about: str) ->
         staging.write_bytes(contents)
 
 
-def read_arrays(
-    path: PathLike, kind: Format, names: Sequence[str] | None = None
-) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """The arrays that `write_arrays` stored, or only those with `names`, and its remarks."""
+def read_arrays(path: PathLike, kind: Format) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The arrays and the remarks that `write_arrays` stored."""
+    with open_arrays(path, kind) as file:
+        return {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
+
+
+@contextlib.contextmanager
+def open_arrays(path: PathLike, kind: Format) -> Iterator[Any]:
+    """The safetensors file, checked to be of this `kind`, for reading only a part of it."""
     try:
         with safe_open(path, "numpy") as file:
             about = file.metadata() or {}
@@ -53,7 +59,7 @@ def read_arrays(
                     f"{path} has version {about.get('version')}, and this gnisi's is {kind.version}: "
                     "use the release that wrote it, or train again"
                 )
-            return {name: file.get_tensor(name) for name in (file.keys() if names is None else names)}, about
+            yield file
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(f"cannot read {path} as a safetensors file: {error}") from error
 

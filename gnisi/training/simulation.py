@@ -14,7 +14,7 @@ from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
-from gnisi.reconstruction.weights import Format, read_arrays, write_arrays
+from gnisi.reconstruction.weights import Format, open_arrays, write_arrays
 from gnisi.training.prior import MOST_WORK, Study, study_of
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -47,8 +47,8 @@ class StoredTable:
     index: int
 
     def read(self) -> Table:
-        names = [f"{self.index}/{field.name}" for field in fields(Table)]
-        return Table(*read_arrays(self.path, _FORMAT, names)[0].values())
+        with open_arrays(self.path, _FORMAT) as file:
+            return Table(*(file.get_tensor(f"{self.index}/{field.name}") for field in fields(Table)))
 
 
 def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) -> list[StoredTable]:
@@ -70,7 +70,8 @@ def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) ->
                 new = itertools.chain.from_iterable(parallel_map(partial(_simulate, prior), wanted))
                 arrays = {f"{k}/{name}": x for k, table in enumerate(new) for name, x in vars(table).items()}
                 write_arrays(path, arrays, _FORMAT)
-            stored = len(read_arrays(path, _FORMAT)[0]) // len(fields(Table))
+            with open_arrays(path, _FORMAT) as file:
+                stored = len(file.keys()) // len(fields(Table))
             tables += [StoredTable(path, index) for index in range(stored)]
             progress.advance(draws)
     if not tables:
