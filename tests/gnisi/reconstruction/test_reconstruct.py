@@ -97,10 +97,13 @@ def test_faint_couplings_that_form_a_pattern_are_seen_to_join_every_pair():
     assert not any("all-coupled" in noted(fit) for fit in cut)
 
 
-def test_a_doubtful_edge_has_zero_in_its_interval():
-    fit = reconstruct([[1, 1]] * 60 + [[-1, -1]] * 60 + [[1, -1], [-1, 1]] * 20, time_series=False)
-    assert fit.interval(0.9)[0][0, 1] > 0
-    assert replace(fit, edge_probability=0.9 * fit.edge_probability).interval(0.9)[0][0, 1] == 0
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_doubtful_edge_has_zero_in_its_interval(sign):
+    rows = np.array([[1, 1], [-1, -1]] * 60 + [[1, -1], [-1, 1]] * 20) * [1, sign]
+    fit = reconstruct(rows, time_series=False)
+    doubtful = replace(fit, edge_probability=0.9 * fit.edge_probability)
+    assert min(sign * end[0, 1] for end in fit.interval(0.9)) > 0
+    assert min(sign * end[0, 1] for end in doubtful.interval(0.9)) == 0
 
 
 def test_error_keeps_falling_beyond_the_training_range():

@@ -24,7 +24,8 @@ def test_latent_sources_give_spins():
 
 def test_a_gaussians_truth_is_its_nearest_ising_model(tmp_path):
     source = ThresholdedGaussian(np.linalg.cholesky([[1, 0.6], [0.6, 1]]), np.zeros((1, 2)), np.ones(1))
-    table = simulate_tables(lg.pure(Study(source, 3000, 0.2)), 1, 0, tmp_path)[0].read()
+    (stored,) = simulate_tables(lg.pure(Study(source, 3000, 0.2)), 1, 0, tmp_path)
+    table = stored.read()
     exact = np.arctanh(2 * np.arcsin(0.6) / np.pi)  # Sheppard's formula gives the spins' correlation.
     assert abs(table.couplings[0] - exact) < 4 * table.resolution[0] < 0.04
     assert 0.02 < np.mean(table.spins == 0) < 0.3
