@@ -92,8 +92,9 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
         design += ", in stretches of consecutive rows" if serial else ""
 
     jobs = [(held, name) for held in folds for name in MODELS]
+    refit = replace(settings, time_series=serial)
     with Progress(len(jobs), "held-out check") as progress:
-        found = parallel_map(partial(_fit_without, table, settings, progress), jobs)
+        found = parallel_map(partial(_fit_without, table, refit, progress), jobs)
     exact = variables <= _MOST_EXACT and table.covariates is None
     scored = [np.flatnonzero(held)[:: held.sum() // _MOST_SCORED + 1] for held in folds]
     with serial_blas():
@@ -139,8 +140,7 @@ def _fit_without(
         predictor = Predictor.independent(table, ~held)
     else:
         baseline = replace(settings, method="pseudolikelihood", weights=None)
-        # Row order changes only the intervals, which are not needed here.
-        chosen = replace(settings if model == FITTED else baseline, time_series=False)
+        chosen = settings if model == FITTED else baseline
         predictor = Predictor.fitted(chosen.fit(table, ~held), table, ~held)
     progress.advance()
     return predictor

@@ -4,6 +4,9 @@ import itertools
 
 import numpy as np
 
+from gnisi.reconstruction.estimate import Estimate
+from gnisi.reconstruction.pairs import to_matrix
+
 _POOLED_Z, _SINGLE_Z = 4.5, 5.5  # Independent rows pass either in well under one table of a thousand.
 _BLOCK = 8192
 
@@ -32,19 +35,24 @@ def is_autocorrelated(spins: np.ndarray, means: np.ndarray) -> bool:
 
 
 def variance_inflation(
-    spins: np.ndarray, couplings: np.ndarray, fields: np.ndarray, means: np.ndarray
+    spins: np.ndarray, covariates: np.ndarray, estimate: Estimate, means: np.ndarray
 ) -> np.ndarray:
     """For each pair, the variance of its pseudolikelihood score over what independent rows would give.
 
+    The diagonal holds the same for each field, which is taken as the coupling to a spin that is always up.
     The variance comes from the scores' sums over long stretches of rows. Those few sums are noisy, so a pair
     is drawn towards what its two variables show over all their pairs, as far as noise explains the gap.
     """
-    size, stretches = spins.shape[1], int(np.clip(2 * len(spins) ** (1 / 3), 2, len(spins)))
-    offsets = (fields + couplings @ means).astype(np.float32)
+    size, stretches = spins.shape[1] + 1, int(np.clip(2 * len(spins) ** (1 / 3), 2, len(spins)))
+    couplings = to_matrix(estimate.couplings)
+    offsets = estimate.fields + couplings @ means
     total, between, within = np.zeros((3, size, size))
-    for stretch in np.array_split(spins, stretches):
+    for stretch, levels in zip(*(np.array_split(x, stretches) for x in (spins, covariates)), strict=True):
         centred = _centred(stretch, means)
-        residuals = (stretch - np.tanh(centred @ couplings.astype(np.float32) + offsets)) * (stretch != 0)
+        fields = (offsets + levels @ estimate.covariate_effects).astype(np.float32)
+        residuals = (stretch - np.tanh(centred @ couplings.astype(np.float32) + fields)) * (stretch != 0)
+        centred = np.pad(centred, [(0, 0), (0, 1)], constant_values=1)
+        residuals = np.pad(residuals, [(0, 0), (0, 1)])
         half, own = residuals.T @ centred, residuals * centred
         squares = (residuals**2).T @ centred**2
         total += half + half.T
@@ -57,7 +65,9 @@ def variance_inflation(
     expected = np.outer(of_variable, of_variable) / of_variable.mean()
     scatter = np.mean((ratio / expected - 1)[~np.eye(size, dtype=bool)] ** 2)
     trust = max(0, 1 - 2 / (stretches - 1) / (scatter + 1e-9))
-    return np.maximum(expected + trust * (ratio - expected), 1)
+    inflation = np.maximum(expected + trust * (ratio - expected), 1)
+    np.fill_diagonal(inflation, inflation[-1])
+    return inflation[:-1, :-1]
 
 
 def _centred(spins: np.ndarray, means: np.ndarray) -> np.ndarray:

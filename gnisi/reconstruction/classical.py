@@ -38,7 +38,7 @@ def inverse_covariance(patterns: Patterns, rng: np.random.Generator) -> Estimate
     least = max(-2 * values[0], patterns.size / patterns.rows / 10)
     inverse = (vectors / np.maximum(values, least)) @ vectors.T
     couplings = -to_pairs(inverse)
-    rows = np.maximum(tallies.together, 0.1) / patterns.inflation
+    rows = np.maximum(tallies.together, 0.1) / (1 if patterns.inflation is None else patterns.inflation)
     error = np.sqrt(to_pairs((np.outer(inverse.diagonal(), inverse.diagonal()) + inverse**2) / rows))
     means = tallies.means
     return Estimate(

@@ -1,6 +1,6 @@
 """What every method returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,3 +23,9 @@ class Estimate:
     """False if the model was tuned to the table's means and correlations, and still misses them."""
     all_coupled: bool = False
     """True if a complete graph is likelier than one with absent edges."""
+
+    def with_uncertainty_of(self, other: "Estimate") -> "Estimate":
+        """This model, with the intervals and probabilities of `other`."""
+        return replace(
+            other, couplings=self.couplings, fields=self.fields, covariate_effects=self.covariate_effects
+        )

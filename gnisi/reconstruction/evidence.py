@@ -14,7 +14,7 @@ from gnisi.reconstruction.imputation import Completion
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
-from gnisi.reconstruction.regressions import Regressions
+from gnisi.reconstruction.regressions import INTERCEPT_PRECISION, Regressions
 
 _NO_INFORMATION = 1e-3  # The least precision of a measurement.
 
@@ -68,10 +68,10 @@ class Propagation:
 
     def first(self, precision: float | None = None, rough: bool = False) -> Evidence:
         """The round under one centred Gaussian prior for all couplings."""
-        size, tallies = self.patterns.size, self.patterns.tallies
+        size = self.patterns.size
         precision = starting_precision(size) if precision is None else precision
         start = self.regressions.independent()
-        missing = 1 - tallies.together.trace() / (size * self.patterns.rows)
+        missing = 1 - self.patterns.observed
         # EM closes all but about `missing` of its gap in a step, and the gap must fall below 1/√rows.
         steps = (
             0
@@ -93,7 +93,9 @@ class Propagation:
         precision = np.maximum(np.clip(wanted, 1 + 0.25 * cavity, 1e4 + 1e3 * cavity), np.abs(pull))
         start = np.hstack([mean, evidence.coefficients[:, len(mean) :]])
         if not self.patterns.complete:
-            start = self.settle(mean, start)
+            # `measure` magnifies an error in these couplings, so a whole step would swing to and fro.
+            step = self.patterns.observed * (mean - self._imputed_under)
+            start = self.settle(self._imputed_under + step, start)
         return self.measure(start, precision, precision * mean + pull)
 
     def reconciled(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> np.ndarray:
@@ -147,27 +149,32 @@ class Propagation:
         solution = regressions.solve(start, precision, shift, rough)
         squares, crossed, information = regressions.score_moments(solution.coefficients)
         information = np.maximum(information, _NO_INFORMATION)
-        cavity = np.clip(solution.curvature.cavity_precision()[:, :size], _NO_INFORMATION, 2 * information)
+        cavities = solution.curvature.cavity_precision()
+        cavity = np.clip(cavities[:, :size], _NO_INFORMATION, 2 * information)
         directed = solution.coefficients[:, :size] + solution.slope[:, :size] / cavity
         covariance = crossed * np.sqrt(information * information.T / (squares * squares.T + 1e-30))
         overlap = np.clip(covariance / np.sqrt(cavity * cavity.T), 0, 1)
         distinctness = cavity / information
 
-        if not self.patterns.complete:
-            # A filled-in regressor only echoes the coupling that it was drawn under, and adds noise.
-            together = self.patterns.tallies.together
-            seen = np.maximum(together / together.diagonal()[:, None], 1e-3)
-            directed = self._imputed_under + (directed - self._imputed_under) / seen
-            cavity = cavity * seen / (1 + (1 - seen) / (seen * self.completion.copies))
-        cavity = np.maximum(cavity / self.patterns.inflation, _NO_INFORMATION)
-
-        total = to_pairs(cavity + cavity.T)
-        estimate = to_pairs(cavity * directed + (cavity * directed).T) / total
-        error = np.sqrt(total + 2 * to_pairs(overlap * np.sqrt(cavity * cavity.T))) / total
         # The field is the intercept less the couplings times the means.
         contrast = np.zeros_like(start)
         contrast[:, :size], contrast[:, size] = -regressions.means, 1
         field_variance = np.vecdot(contrast, solution.curvature.solve(contrast))
+
+        if not self.patterns.complete:
+            directed, cavity, added = self._without_echo(directed, cavity, precision)
+            field_variance += added
+        if (inflation := self.patterns.inflation) is not None:
+            field_variance += _added_variance(cavity, cavity / inflation, precision) @ regressions.means**2
+            field_variance += (inflation.diagonal() - 1).clip(min=0) / (
+                cavities[:, size] + INTERCEPT_PRECISION
+            )
+            cavity = cavity / inflation
+        cavity = np.maximum(cavity, _NO_INFORMATION)
+
+        total = to_pairs(cavity + cavity.T)
+        estimate = to_pairs(cavity * directed + (cavity * directed).T) / total
+        error = np.sqrt(total + 2 * to_pairs(overlap * np.sqrt(cavity * cavity.T))) / total
         return Evidence(
             solution.coefficients,
             directed,
@@ -178,3 +185,28 @@ class Propagation:
             distinctness,
             field_variance,
         )
+
+    def _without_echo(
+        self, directed: np.ndarray, cavity: np.ndarray, prior: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The cavities that the observed cells alone support, and the variance that gaps add to the fields.
+
+        A filled-in regressor only echoes the coupling that it was drawn under, and adds noise. It also passes
+        the doubt about that coupling on to the variables that it was drawn from.
+        """
+        tallies, means, under = self.patterns.tallies, self.regressions.means, self._imputed_under
+        seen = np.maximum(tallies.shared_variation, 1e-3)
+        own = cavity * seen / (1 + (1 - seen) / (seen * self.completion.copies))
+        doubt, slopes = _added_variance(cavity, own, prior), under * (1 - means**2)[:, None]
+        passed_on = doubt @ slopes**2
+        # A coupling moves a field by its other spin's mean, and more if the rows with both are untypical.
+        untypical = tallies.sums / np.maximum(tallies.together, 1) - means[:, None]
+        of_fields = doubt @ (means - slopes @ means) ** 2 + (doubt * untypical**2).sum(axis=0) @ slopes**2
+        return under + (directed - under) / seen, 1 / (1 / own + passed_on + passed_on.T), of_fields
+
+
+def _added_variance(before: np.ndarray, after: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+    """How much each coupling's posterior variance grows when its cavity's precision falls."""
+    added = 1 / (after + prior) - 1 / (before + prior)
+    np.fill_diagonal(added, 0)
+    return added.clip(min=0)

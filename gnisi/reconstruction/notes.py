@@ -50,6 +50,11 @@ def table_notes(tallies: Tallies, names: Sequence[str], rows: int) -> Iterator[N
             "Never observed in the same row, so the coupling is a guess",
         ),
         (
+            "screened",
+            tallies.screened,
+            "One is observed for only one value of the other, so the coupling is a guess",
+        ),
+        (
             "empty-cell",
             both_vary & ~duplicate & (tallies.cells.min(axis=0) == 0),
             "One of the four combinations of values never occurs, so the data bound the coupling one way",

@@ -6,19 +6,21 @@ from functools import cached_property
 import numpy as np
 
 _BLOCK = 8192  # Rows at a time: few enough for float32 to count them exactly.
+_SURELY_SEEN = 7  # What is expected so many times fails to show once in a thousand.
 
 
 @dataclass(frozen=True)
 class Patterns:
     """Distinct rows of spins (0 is missing) and covariates, and how many rows each stands for.
 
-    `inflation` multiplies the variance of each pair's evidence, where rows are not independent.
+    Where rows are not independent, `inflation` multiplies the variance of each pair's evidence, and its
+    diagonal that of each field's.
     """
 
     spins: np.ndarray
     covariates: np.ndarray
     counts: np.ndarray
-    inflation: np.ndarray | float = 1.0
+    inflation: np.ndarray | None = None
 
     @classmethod
     def of(cls, spins: np.ndarray, covariates: np.ndarray | None = None) -> "Patterns":
@@ -43,6 +45,11 @@ class Patterns:
     @cached_property
     def complete(self) -> bool:
         return bool(self.spins.all())
+
+    @property
+    def observed(self) -> float:
+        """The share of cells that are not missing."""
+        return float(self.tallies.together.trace()) / (self.size * self.rows)
 
     @cached_property
     def tallies(self) -> "Tallies":
@@ -82,6 +89,24 @@ class Tallies:
         """Each pair's covariance over its own rows, so with missing cells it may not be positive definite."""
         together = np.maximum(self.together, 1e-9)
         return self.products / together - self.sums * self.sums.T / together**2
+
+    @property
+    def shared_variation(self) -> np.ndarray:
+        """The share of the first spin's sum of squares that lies within the rows that also hold the second.
+
+        With cells missing at random that is the share of its rows. It is 0 where one of the first spin's
+        values hides the second. One made-up rare value steadies it.
+        """
+        rows = self.together.diagonal()[:, None]
+        squares = self.together * (1 + 4 / rows) - self.sums**2 / np.maximum(self.together, 1e-9)
+        return squares / squares.diagonal()[:, None]
+
+    @property
+    def screened(self) -> np.ndarray:
+        """The pairs in which one spin is observed for only one value of the other, and not by chance."""
+        expected = self.together * (1 - self.means[:, None] * np.sign(self.sums)) / 2  # Of the other value.
+        one_sided = (np.abs(self.sums) == self.together) & (expected >= _SURELY_SEEN)
+        return one_sided | one_sided.T
 
     @property
     def cells(self) -> np.ndarray:

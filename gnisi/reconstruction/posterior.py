@@ -80,6 +80,11 @@ class Posterior:
         )
         return np.clip(np.maximum(positive, 1 - positive), 0.5, 1)
 
+    def beyond(self, size: float) -> np.ndarray:
+        """The mass further than `size` from zero."""
+        tails = ndtr((self.means - size) / self.sds) + ndtr((-self.means - size) / self.sds)
+        return np.minimum((self.weights * tails).sum(axis=0), 1)
+
     def lower_quantile(self, mass: float) -> np.ndarray:
         """The value with `mass` below it."""
         below_zero = (self.weights * ndtr(-self.means / self.sds)).sum(axis=0)

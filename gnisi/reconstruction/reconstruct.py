@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from gnisi.ising.model import IsingModel
-from gnisi.reconstruction import MAX_COVARIATES, MAX_VARIABLES, autocorrelation, classical
+from gnisi.reconstruction import MAX_COVARIATES, MAX_VARIABLES, classical
 from gnisi.reconstruction.amortized import graph_network
+from gnisi.reconstruction.autocorrelation import is_autocorrelated, is_sorted, variance_inflation
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.notes import Note, table_notes
 from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
@@ -26,6 +27,11 @@ METHODS = ("network", "pseudolikelihood", "inverse-covariance", "likelihood")
 # What is said of a coupling when one of its columns never varies: it may exist, at any usual size.
 _UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0
 
+# A series whose rows are worth less than this share of their number is fitted as so many. Above it the model
+# would gain little, and many tables that are merely grouped would depend on the order of their rows.
+_OVERFITTED = 2 / 3
+
+_UNTUNED = Note("moments", (), "The model could not be tuned to the table's means and correlations.")
 _ALL_COUPLED = Note(
     "all-coupled",
     (),
@@ -51,8 +57,8 @@ def reconstruct(
     """Fit an Ising model to `spins`: a row an observation, with ±1 for a value and 0 for a missing cell.
 
     `covariates` holds indicators or standardized numbers that shift the fields, row by row.
-    `time_series` says whether consecutive rows are correlated, and None tests for it. It changes the
-    uncertainty, never the model. `weights` are those of `load_network`, in place of the shipped ones.
+    `time_series` says whether consecutive rows are correlated, and None tests for it.
+    `weights` are those of `load_network`, in place of the shipped ones.
     `refine=False` skips tuning the model to the table's moments, for refits that need only the edges.
     """
     spins, covariates = _checked(spins, covariates)
@@ -68,26 +74,25 @@ def reconstruct(
         if len(columns) >= 2:
             canonical = (spins * signs).take(columns, axis=1)
             patterns = Patterns.of(canonical, covariates)
-            patterns = replace(
-                patterns, covariates=patterns.covariates - patterns.counts @ patterns.covariates / len(spins)
-            )
-            estimate = estimator(patterns, rng)
+            centre = patterns.counts @ patterns.covariates / len(spins)
+            patterns = replace(patterns, covariates=patterns.covariates - centre)
+            estimate, wide = estimator(patterns, rng), None
+            if _is_time_series(spins, tallies, time_series, notes):
+                inflation = variance_inflation(
+                    canonical, covariates - centre, estimate, patterns.tallies.means
+                )
+                fewer = _discounted(patterns, inflation)
+                # With draws of its own, this fit leaves the first as it would be for any order of the rows.
+                wide, effective_rows = estimator(fewer, generator(seed)), fewer.rows
+                if effective_rows < _OVERFITTED * len(spins):
+                    estimate, patterns, wide = wide, fewer, None
+                notes.append(_autocorrelated(len(spins), effective_rows))
             if refine and refiner is not None:
                 estimate = refiner(estimate, patterns, rng)
             if not estimate.matches_moments:
-                notes.append(
-                    Note("moments", (), "The model could not be tuned to the table's means and correlations.")
-                )
-            if _is_time_series(spins, tallies, time_series, notes):
-                estimate, effective_rows = _widened(estimate, estimator, canonical, patterns, rng)
-                notes.append(
-                    Note(
-                        "autocorrelated",
-                        (),
-                        f"Consecutive rows are correlated, so the {len(spins):,} rows count as about "
-                        f"{effective_rows:,.0f} in intervals and probabilities.",
-                    )
-                )
+                notes.append(_UNTUNED)
+            if wide is not None:
+                estimate = estimate.with_uncertainty_of(wide)
             if estimate.all_coupled and len(columns) > 2:
                 notes.append(_ALL_COUPLED)
         whole = _in_table_order(estimate, columns, signs, tallies, covariates.shape[1])
@@ -158,9 +163,9 @@ def _method(
 def _is_time_series(spins: np.ndarray, tallies: Tallies, stated: bool | None, notes: list[Note]) -> bool:
     if stated is not None:
         return stated and len(spins) > 1
-    if not autocorrelation.is_autocorrelated(spins, tallies.means):
+    if not is_autocorrelated(spins, tallies.means):
         return False
-    if autocorrelation.is_sorted(spins):
+    if is_sorted(spins):
         notes.append(
             Note(
                 "sorted",
@@ -172,21 +177,18 @@ def _is_time_series(spins: np.ndarray, tallies: Tallies, stated: bool | None, no
     return True
 
 
-def _widened(
-    estimate: Estimate, estimator: Method, spins: np.ndarray, patterns: Patterns, rng: np.random.Generator
-) -> tuple[Estimate, float]:
-    """`estimate`'s model with the uncertainty of a fit that discounts the rows, and their effective count."""
-    couplings, means = to_matrix(estimate.couplings), patterns.tallies.means
-    inflation = autocorrelation.variance_inflation(spins, couplings, estimate.fields, means)
-    usual = float(np.exp(np.log(to_pairs(inflation)).mean()))
-    wide = estimator(replace(patterns, counts=patterns.counts / usual, inflation=inflation / usual), rng)
-    kept = replace(
-        wide,
-        couplings=estimate.couplings,
-        fields=estimate.fields,
-        covariate_effects=estimate.covariate_effects,
+def _autocorrelated(rows: int, worth: float) -> Note:
+    return Note(
+        "autocorrelated",
+        (),
+        f"Consecutive rows are correlated, so the {rows:,} rows count as about {worth:,.0f}.",
     )
-    return kept, patterns.rows / usual
+
+
+def _discounted(patterns: Patterns, inflation: np.ndarray) -> Patterns:
+    """`patterns`, with each row counted at what it is worth to a usual pair."""
+    usual = float(np.exp(np.log(to_pairs(inflation)).mean()))
+    return replace(patterns, counts=patterns.counts / usual, inflation=inflation / usual)
 
 
 def _in_table_order(
@@ -230,4 +232,6 @@ def _in_table_order(
             estimate.field_variance,
         )
         whole.covariate_effects[:, columns] = estimate.covariate_effects * signs[columns]
+    blind = to_pairs((tallies.together == 0) | tallies.screened)
+    whole.unshrunk[blind], whole.error[blind] = 0, _UNKNOWN_ERROR
     return whole

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.notes import Note
 from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
 from gnisi.reconstruction.posterior import Posterior
-from lazygraph.support.errors import check_share, whole_number
+from lazygraph.support.errors import InputError, check_share, whole_number
 from lazygraph.support.seeds import Seed, generator
 
 __all__ = ["Edge", "Fit", "Note"]
@@ -82,6 +83,15 @@ class Fit:
         couplings = self.model.couplings
         return np.minimum(to_matrix(lower), couplings), np.maximum(to_matrix(upper), couplings)
 
+    def probability_above(self, size: float) -> np.ndarray:
+        """The probability that a pair's coupling is larger than `size`, in either sign.
+
+        Unlike `edge_probability`, it does not turn on whether couplings too faint to see are exactly zero.
+        """
+        if not isinstance(size, Real) or not size > 0:
+            raise InputError(f"size must be a positive number, such as 0.1; got {size!r}")
+        return np.minimum(to_matrix(self.posterior.beyond(size)), self.edge_probability)
+
     def field_interval(self, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """Each field's central posterior interval."""
         half = ndtri((1 + check_share("level", level)) / 2) * self.field_sd
@@ -94,9 +104,11 @@ class Fit:
     def selected(self, fdr: float = 0.05) -> np.ndarray:
         """The largest set of pairs whose expected share of false edges is at most `fdr`, as a boolean matrix.
 
-        An edge of the wrong sign counts as false, and no pair is taken that is likelier false than true.
+        An edge of the wrong sign counts as false, and no pair is taken that is likelier false than true, or
+        of which the table itself says nothing.
         """
         doubt = 1 - to_pairs(self.edge_probability) * self.posterior.sign_confidence()
+        doubt[to_pairs(self.unshrunk) == 0] = 1
         ranked = np.sort(doubt)
         allowed = (ranked.cumsum() <= check_share("fdr", fdr) * np.arange(1, len(ranked) + 1)) & (
             ranked < 0.5

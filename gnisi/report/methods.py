@@ -31,7 +31,7 @@ def fit_methods(fit: TableFit, check: Check | None, cuts: list[Cut], fdr: float,
     ]
     if fit.effective_rows < fit.rows:
         sentences.append(
-            f"Consecutive observations were correlated, so intervals treat them as about "
+            f"Consecutive observations were correlated, so we counted them as about "
             f"{fit.effective_rows:,.0f} independent ones."
         )
     if check:

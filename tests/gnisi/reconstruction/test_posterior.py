@@ -26,6 +26,7 @@ def test_draws_have_the_stated_moments():
     observed = [draws.mean(), draws.var(), (draws != 0).mean(), (draws[draws != 0] > 0).mean()]
     stated = [posterior.mean, posterior.variance, posterior.probability, posterior.sign_confidence()]
     np.testing.assert_allclose(observed, np.ravel(stated), atol=0.005)
+    np.testing.assert_allclose((np.abs(draws) > 0.35).mean(), posterior.beyond(0.35), atol=0.005)
 
 
 def test_empirical_bayes_finds_the_share_of_edges():

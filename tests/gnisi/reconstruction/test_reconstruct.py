@@ -31,6 +31,16 @@ def mse(fit, truth):
     return np.mean(to_pairs(fit.model.couplings - truth.couplings) ** 2)
 
 
+def z_scores(fit, truth):
+    """The errors of the unshrunk couplings and of the fields, over their stated standard errors."""
+    couplings = to_pairs(fit.unshrunk - truth.couplings) / to_pairs(fit.standard_error)
+    return couplings, (fit.model.fields - truth.fields) / fit.field_sd
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
 def noted(fit):
     return {note.kind: note.variables for note in fit.notes}
 
@@ -151,6 +161,37 @@ def test_a_table_with_no_complete_row_uses_every_cell():
     assert np.mean(fit.model.couplings[edges] / truth.couplings[edges]) == pytest.approx(1, abs=0.06)
 
 
+@pytest.mark.parametrize("missing", [0.3, 0.7])
+def test_standard_errors_allow_for_missing_cells(missing):
+    rng, scores = np.random.default_rng(0), []
+    for seed in range(8):
+        truth = gnisi.IsingModel(to_matrix(rng.normal(0, 0.25, 66)), rng.normal(0, 0.3, 12))
+        spins = truth.sample(3000, seed=seed) * (rng.random((3000, 12)) > missing)
+        scores.append(z_scores(reconstruct(spins), truth))
+    for of_one_kind in zip(*scores, strict=True):
+        assert 0.7 < rms(of_one_kind) < 1.25
+
+
+def test_a_screening_question_is_named_and_its_couplings_are_left_open():
+    """Where b to d are asked only after a yes to a, their fields can stand in for any coupling to a."""
+    rng, scores = np.random.default_rng(0), []
+    for seed in range(8):
+        truth = gnisi.IsingModel(to_matrix(rng.normal(0, 0.25, 28)), rng.normal(0, 0.2, 8))
+        spins = truth.sample(4000, seed=seed)
+        spins[spins[:, 0] < 0, 1:4] = 0
+        fit = reconstruct(spins, list("abcdefgh"))
+        assert noted(fit)["screened"] == tuple("abcd")
+        assert (fit.standard_error[0, 1:4] > 1).all()
+        assert not fit.selected()[0, 1:4].any()
+        scores.append(z_scores(fit, truth)[0][3:7])  # From a to the others, which that doubt reaches too.
+    assert rms(scores) < 1.5
+
+
+def test_cells_missing_at_random_are_not_taken_for_screening():
+    rng = np.random.default_rng(0)
+    assert "screened" not in noted(reconstruct(coins(rng, 300, 10, 0.03) * (rng.random((300, 10)) > 0.5)))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_degenerate_columns_are_finite_and_named(method):
     spins = coins(np.random.default_rng(3), 200, 8)
@@ -217,7 +258,39 @@ def test_a_time_series_gets_the_uncertainty_of_its_effective_rows():
     assert shuffled.effective_rows == 6000
     assert shuffled.edges()
     assert not fit.edges()
+    assert rms(fit.model.couplings) < rms(shuffled.model.couplings) / 3
+
+
+@pytest.mark.parametrize("method", ["network", "pseudolikelihood"])
+def test_repeating_each_row_leaves_the_model_as_good(method):
+    errors = []
+    for seed in range(4):
+        truth = sparse_model(16, seed)
+        spins = truth.sample(500, seed=seed)
+        errors.append([mse(reconstruct(x, method=method), truth) for x in (spins, spins.repeat(6, axis=0))])
+    plain, repeated = np.mean(errors, axis=0)
+    assert repeated < 1.2 * plain
+
+
+@pytest.mark.parametrize("method", ["network", "inverse-covariance"])
+def test_the_fields_of_a_time_series_get_their_own_wider_intervals(method):
+    """At autocorrelation r, a mean's variance grows by (1 + r) / (1 - r): here twice a product's."""
+    series = np.cumprod(coins(np.random.default_rng(0), 20_000, 12, 0.95), axis=0)
+    assert rms(reconstruct(series, method=method).field_sd) == pytest.approx((19 / 20_000) ** 0.5, rel=0.15)
+
+
+def test_a_little_autocorrelation_widens_the_intervals_and_keeps_the_model():
+    rng = np.random.default_rng(0)
+    series = np.cumprod(coins(rng, 3000, 10, 0.65), axis=0) * (rng.random((3000, 10)) > 0.1)
+    fit, shuffled = reconstruct(series), reconstruct(rng.permutation(series))
+    assert fit.standard_error.mean() > shuffled.standard_error.mean()
     np.testing.assert_array_equal(fit.model.couplings, shuffled.model.couplings)
+
+
+def test_rows_that_are_grouped_by_a_covariate_keep_their_worth():
+    rng, group = np.random.default_rng(0), np.repeat(np.eye(8), 1000, axis=0)
+    spins = coins(rng, 8000, 10, group @ rng.uniform(0.15, 0.85, (8, 10)))
+    assert reconstruct(spins, covariates=group[:, 1:]).effective_rows > 7000
 
 
 def test_sorted_rows_are_not_a_time_series():
@@ -266,3 +339,9 @@ def test_levels_and_rates_must_be_shares():
     for method in fit.interval, fit.field_interval, fit.edges:
         with pytest.raises(lg.InputError, match="between 0 and 1"):
             method(90)
+
+
+@pytest.mark.parametrize("size", [0, -0.1, np.nan, "0.1"])
+def test_a_size_must_be_positive(size):
+    with pytest.raises(lg.InputError, match="positive number"):
+        reconstruct([[1, -1], [-1, -1]]).probability_above(size)
