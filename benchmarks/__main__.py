@@ -11,6 +11,7 @@ AREAS = [
     "ising",
     "reconstruction_speed",
     "reconstruction_accuracy",
+    "reconstruction_uncertainty",
     "tables",
     "networks_speed",
     "networks_accuracy",

@@ -1,6 +1,6 @@
-"""Coupling error, calibration and held-out likelihood of `gnisi.fit`, beside scikit-learn and glmnet.
+"""Coupling error and held-out likelihood of `gnisi.fit`, beside scikit-learn and glmnet.
 
-The first run takes about ten minutes, nearly all of it the peers', whose answers are then cached.
+The first run takes about a quarter of an hour, nearly all of it the peers', whose answers are then cached.
 """
 
 import sys
@@ -25,8 +25,6 @@ _MSE = "coupling MSE × 1000"
 
 def run(data: Path | None) -> Iterator[Row]:
     yield from coupling_error()
-    yield from calibration()
-    yield from false_alarms()
     yield from more_rows()
     if data is not None:
         yield from reference_problems(data / "ising")
@@ -53,54 +51,14 @@ def coupling_error() -> Iterator[Row]:
     for name, families in groups.items():
         chosen = [case.family in families for case in every]
         yield Row(name, _MSE, gmean(ours[chosen]), _BETTER, gmean(better[chosen]))
+    middle = np.argsort(ours / better)[len(every) // 2]
+    yield Row(f"median case: {every[middle].name}", _MSE, ours[middle], _BETTER, better[middle])
     worst = np.argmax(ours / better)
     yield Row(f"worst of {len(every)} cases: {every[worst].name}", _MSE, ours[worst], _BETTER, better[worst])
     if glmnet:
         yield Row("all families", _MSE, gmean(ours), "glmnet with EBIC", gmean(ebic))
     else:
         print("R's glmnet was not found, so it is left out", file=sys.stderr)
-
-
-def calibration() -> Iterator[Row]:
-    """Pooled over the pairs of ten models for each case."""
-    parts, of_complete = [], dict[str, list[float]]()
-    for case in (case for repeat in range(10) for case in cases(repeat)):
-        fit, truth = reconstruct(case.spins()), case.model().couplings
-        lower, upper = fit.interval(0.9)
-        covered, chosen = (lower <= truth) & (truth <= upper), fit.selected(0.05)
-        false = chosen & (np.sign(fit.model.couplings) != np.sign(truth))
-        has_gaps = np.full(truth.shape, not to_pairs(truth).all())
-        matrices = fit.edge_probability, truth != 0, covered, chosen, false, has_gaps
-        if not has_gaps.any():
-            of_complete.setdefault(case.family.name, []).append(to_pairs(fit.edge_probability).mean())
-        parts.append(list(map(to_pairs, matrices)))
-    probability, exists, covered, chosen, false, has_gaps = map(np.concatenate, zip(*parts, strict=True))
-    yield Row(
-        "90% intervals that hold the truth, where P(edge) > 0.95",
-        "%",
-        100 * covered[probability > 0.95].mean(),
-    )
-    for name, kept in ("all models", slice(None)), ("models with absent edges", has_gaps):
-        tenth = np.minimum(10 * probability[kept], 9).astype(int)
-        excess, pairs = np.bincount(tenth, (probability - exists)[kept]), np.bincount(tenth)
-        task = f"gap between P(edge) and frequency in ten bins, {name}"
-        yield Row(f"{task}: worst bin", "probability", np.abs(excess / pairs).max())
-        yield Row(f"{task}: mean over pairs", "probability", np.abs(excess).sum() / pairs.sum())
-    for name, means in of_complete.items():
-        yield Row(f"mean P(edge) where every pair is an edge: {name}", "probability", float(np.mean(means)))
-    yield Row("false edges or signs, at a stated rate of 5%", "%", 100 * false.sum() / chosen.sum())
-
-
-def false_alarms() -> Iterator[Row]:
-    rng, alarms = np.random.default_rng(0), []
-    for size in (3, 10, 30, 60):
-        for rows in (20, 100, 1000, 5000):
-            for _ in range(20):
-                up = rng.random((rows, size)) < rng.uniform(0.05, 0.95, size)
-                alarms.append(reconstruct(2 * up.astype(np.int8) - 1).selected().any())
-    yield Row(
-        f"fits of independent columns that report an edge, of {len(alarms)}", "%", 100 * np.mean(alarms)
-    )
 
 
 def more_rows() -> Iterator[Row]:
@@ -141,5 +99,5 @@ def _log_likelihood(method: str, train: np.ndarray, test: np.ndarray) -> np.ndar
         matrix = peer_fit(method, train)
         model = gnisi.IsingModel(matrix - np.diag(matrix.diagonal()), matrix.diagonal())
     else:
-        model = reconstruct(train, method=method, time_series=False).model
+        model = reconstruct(train, method=method).model
     return model.log_prob(np.where(test == 0, np.nan, test))

@@ -5,9 +5,11 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import networkx as nx
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 import gnisi
 
@@ -55,10 +57,6 @@ def _hopfield(size: int, rng: Random) -> np.ndarray:
     return 0.8 * patterns @ patterns.T / size
 
 
-def _quarter(size: int, rng: Random) -> np.ndarray:
-    return (rng.random((size, size)) < 0.25) * rng.normal(0, 2 / math.sqrt(size), (size, size))
-
-
 def _small_world(size: int, rng: Random) -> np.ndarray:
     return _adjacency(nx.watts_strogatz_graph(size, 4, 0.2, seed=rng)) * rng.normal(0.25, 0.1, (size, size))
 
@@ -103,15 +101,60 @@ def _hierarchy(size: int, rng: Random) -> np.ndarray:
     return 0.9 / 3.0**levels
 
 
+def _normal(share: float, sd: float, size: int, rng: Random) -> np.ndarray:
+    return (rng.random((size, size)) < share) * rng.normal(0, sd, (size, size))
+
+
+def _tree(size: int, rng: Random) -> np.ndarray:
+    graph = _adjacency(nx.random_labeled_tree(size, seed=rng))
+    return graph * _signs(size, rng) * rng.uniform(0.3, 0.8, (size, size))
+
+
+def _factor(size: int, rng: Random) -> np.ndarray:
+    loadings = rng.uniform(0.4, 1.4, size)
+    return np.outer(loadings, loadings) / size
+
+
+def _bipartite(size: int, rng: Random) -> np.ndarray:
+    hidden = np.arange(size) < size // 4
+    return (hidden[:, None] != hidden) * rng.normal(0, 1.5 / math.sqrt(size), (size, size))
+
+
+def _cut_off(size: int, rng: Random) -> np.ndarray:
+    distances = squareform(pdist(rng.random((size, 2)))) * math.sqrt(size / 2)
+    return (distances < 1) * 0.45 * np.exp(-1.5 * distances)
+
+
+def _factions(size: int, rng: Random) -> np.ndarray:
+    """Three groups, with friends inside and a few enemies outside."""
+    inside = np.arange(size)[:, None] % 3 == np.arange(size) % 3
+    linked = rng.random((size, size)) < np.where(inside, 10, 1) / size
+    return linked * np.where(inside, 1, -1) * rng.uniform(0.15, 0.35, (size, size))
+
+
+def _frustrated(size: int, rng: Random) -> np.ndarray:
+    """A chain whose neighbours agree, and whose next neighbours disagree."""
+    return 0.5 * (_distances(size) == 1) - 0.2 * (_distances(size) == 2)
+
+
+def _clustered_hubs(size: int, rng: Random) -> np.ndarray:
+    graph = _adjacency(nx.powerlaw_cluster_graph(size, 2, 0.5, seed=rng))
+    return graph * rng.laplace(0, 0.22, (size, size))
+
+
 @dataclass(frozen=True)
 class Family:
-    """Couplings at inverse temperature 1, of which the upper triangle counts."""
+    """Couplings at inverse temperature 1, of which the upper triangle counts.
+
+    Where a family `fades`, every pair is coupled, but most by a small part of their standard error.
+    """
 
     name: str
     couplings: Callable[[int, Random], np.ndarray]
     sparse: bool
     in_training: bool = True
     rare_events: bool = False
+    fades: bool = False
 
 
 FAMILIES = [
@@ -122,17 +165,31 @@ FAMILIES = [
     Family("geometric", _geometric, sparse=True),
     Family("rare events", _geometric, sparse=True, rare_events=True),
     Family("blocks", _blocks, sparse=False),
-    Family("quarter of the pairs", _quarter, sparse=False),
+    Family(
+        "quarter of the pairs", lambda size, rng: _normal(0.25, 2 / math.sqrt(size), size, rng), sparse=False
+    ),
     Family("dense spin glass", lambda size, rng: rng.normal(0, size**-0.5, (size, size)), sparse=False),
     Family("Hopfield", _hopfield, sparse=False),
-    Family("power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False),
+    Family("power-law chain", lambda size, rng: 0.35 / _distances(size) ** 1.5, sparse=False, fades=True),
+    Family("tenth of the pairs", partial(_normal, 0.1, 0.4), sparse=True),
+    Family(
+        "half of the pairs", lambda size, rng: _normal(0.5, 1.3 / math.sqrt(size), size, rng), sparse=False
+    ),
+    Family("tree", _tree, sparse=True),
+    Family("fading to a cut-off", _cut_off, sparse=True),
+    Family("factions", _factions, sparse=True),
+    Family("bipartite", _bipartite, sparse=False),
+    Family("one factor", _factor, sparse=False),
+    Family("rivals", lambda size, rng: -rng.uniform(2, 6, (size, size)) / size, sparse=False),
     Family("small world", _small_world, sparse=True, in_training=False),
     Family("regular, two sizes", _regular, sparse=True, in_training=False),
     Family("triangular antiferromagnet", _triangular, sparse=True, in_training=False),
     Family("excitation and inhibition", _neurons, sparse=True, in_training=False),
     Family("overlapping cliques", _comorbid, sparse=True, in_training=False),
     Family("layers", _layers, sparse=True, in_training=False),
-    Family("hierarchy", _hierarchy, sparse=False, in_training=False),
+    Family("hierarchy", _hierarchy, sparse=False, in_training=False, fades=True),
+    Family("frustrated chain", _frustrated, sparse=True, in_training=False),
+    Family("clustered hubs", _clustered_hubs, sparse=True, in_training=False),
 ]
 # Variables, rows and inverse temperature.
 SETTINGS = [(16, 500, 0.7), (25, 4000, 1.4), (36, 400, 1.3), (64, 1000, 0.8)]
