@@ -19,7 +19,7 @@ def run(data: Path | None) -> Iterator[Row]:
     yield from calibration(pairs)
     yield from coverage("complete tables", pairs, fields)
     for name, spoil in AWKWARD.items():
-        every = [Case(family, 20, 2000, 1.0, repeat) for family in FAMILIES for repeat in range(3)]
+        every = [Case(family, 25, 2000, 1.0, repeat) for family in FAMILIES for repeat in range(3)]
         tables = [(case, spoil(case, np.random.default_rng(k))) for k, case in enumerate(every)]
         yield from coverage(name, *_pooled(tables))
     yield false_alarms()

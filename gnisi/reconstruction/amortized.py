@@ -64,7 +64,7 @@ def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) 
     For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So
     ridge gets weight as far as the graph looks dense and it lies within the posterior's own spread.
     """
-    denseness = posterior.probability.mean() ** 2
+    denseness = posterior.probability.mean() ** 4  # Small where even half of the pairs are gaps.
     if denseness < _SPARSE:
         return posterior.mean
     precision = 1 / np.mean(posterior.variance + posterior.mean**2 + 1e-6)

@@ -135,7 +135,7 @@ class EdgeOdds:
         """The probability of each edge. A complete graph counts only once it is the likelier reading.
 
         Few tables can rule one out, since its couplings may be as faint as one likes. Counting that doubt
-        would lift every gap of a sparse graph. Leaving it out only ever lowers a probability.
+        would lift every gap of a sparse graph. And a graph that reads as complete nearly always is.
         """
-        complete = expit(self.complete) * expit(6 * self.complete)
+        complete = expit(6 * self.complete)
         return complete + (1 - complete) * expit(self.edges)

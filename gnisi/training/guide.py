@@ -17,7 +17,7 @@ from gnisi.reconstruction.weights import Weights
 
 _SQUARED_ERROR_WEIGHT = 0.25
 _COMPLETENESS_WEIGHT = 0.4
-_FAINTEST_EDGE = 0.2  # As a share of the root mean square of the graph's edges.
+_FAINTEST_EDGE = 0.1  # As a share of the root mean square of the graph's edges.
 _ROUND_PAIRS = 256
 _ON_EDGES = (
     "even",
@@ -109,12 +109,12 @@ class Batch:
             )
             for k in (0, 1)
         ]
-        self._graph_of_pair = joined([np.repeat(np.arange(len(sizes)), pairs)], len(sizes))
-        self._graph_of_node = torch.tensor(np.repeat(np.arange(len(sizes) + 1), [*sizes, 2]), device=device)
+        self._pairs = _Groups([*pairs, spare], device)
+        self._nodes = _Groups([*sizes, 2], device)
 
     def to_nodes(self, pairs: torch.Tensor) -> torch.Tensor:
         (first, second), pairs = self._ends, pairs.float()
-        nodes = pairs.new_zeros(len(self._graph_of_node), pairs.shape[1])
+        nodes = pairs.new_zeros(len(self._nodes.group), pairs.shape[1])
         return nodes.index_add_(0, first, pairs).index_add_(0, second, pairs)
 
     def to_pairs(self, nodes: torch.Tensor) -> torch.Tensor:
@@ -123,16 +123,23 @@ class Batch:
         )
 
     def graph_mean(self, nodes: torch.Tensor) -> torch.Tensor:
-        return _group_mean(nodes, self._graph_of_node)
+        return self._nodes.mean(nodes)
 
     def table_mean(self, pairs: torch.Tensor) -> torch.Tensor:
-        return _group_mean(pairs.float()[:, None], self._graph_of_pair)[:, 0]
+        return self._pairs.mean(pairs.float()[:, None])[:, 0]
 
 
-def _group_mean(values: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
-    counts = torch.bincount(groups)
-    sums = values.new_zeros(len(counts), values.shape[1]).index_add(0, groups, values)
-    return (sums / counts[:, None]).index_select(0, groups)
+class _Groups:
+    """Runs of consecutive rows."""
+
+    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+        self.lengths = torch.tensor(lengths, device=device)
+        self.group = torch.from_numpy(np.repeat(np.arange(len(lengths)), lengths)).to(device)
+
+    def mean(self, values: torch.Tensor) -> torch.Tensor:
+        """For each row, the mean over its run."""
+        sums = values.new_zeros(len(self.lengths), values.shape[1]).index_add(0, self.group, values)
+        return (sums / self.lengths[:, None]).index_select(0, self.group)
 
 
 def initial_weights(width: int, layers: int, rng: np.random.Generator) -> Weights:
@@ -157,8 +164,8 @@ def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
         return pyro.sample("couplings", SpikeAndSlab(judgement.coupling, batch.resolution))
 
 
-def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
-    """The guide's -log q of the true couplings and edges, as in inference compilation, plus a squared error.
+def losses(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
+    """For each pair, the guide's -log q of the truth, as in inference compilation, plus a squared error.
 
     The true posterior minimizes that too. It is relative to each table's own posterior variance, and makes
     the network spend its capacity on the couplings that are hard to pin down.
@@ -174,7 +181,7 @@ def loss(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
     squared_error = squared_error / (batch.table_mean(squared_error.detach()) / 5).clamp(min=1)
     log_q = posterior.log_prob(batch.couplings)
     log_q = log_q + sum(counts[name] * sites[name]["fn"].log_prob(truth[name]) for name in truth)
-    return batch.weight @ (_SQUARED_ERROR_WEIGHT * squared_error - log_q)
+    return _SQUARED_ERROR_WEIGHT * squared_error - log_q
 
 
 def _graph_labels(batch: Batch) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:

@@ -1,5 +1,6 @@
 """The training prior: a lazygraph program for the tables that people bring, and what lies behind them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +16,15 @@ MOST_WORK = 1e8  # The most that rows × variables² may be, which is about what
 
 @dataclass(frozen=True)
 class Study:
-    """Where a table comes from, how many rows it has, and what share of its cells is missing."""
+    """Where a table comes from, how many rows it has, and what share of its cells is missing at random.
+
+    `screened` is the share of its variables that are observed for only one value of another.
+    """
 
     source: IsingModel | Source
     rows: int
     missing: float
+    screened: float = 0.0
 
 
 @lg.prob
@@ -31,41 +36,60 @@ def default_prior() -> Study:
         # Its truth is measured on a sample several times as long.
         most_rows = int(np.clip(MOST_WORK / 8 / size**2, 5000, 100_000))
         return lg.sample(study_of(lg.sample(latent_source(size)), size, most_rows))
+    if size <= 100 and lg.sample(lg.Bernoulli(0.05)):  # Events so rare that only a long table shows any.
+        rate = lg.sample(log_uniform(0.0005, 0.02))
+        rows = min(lg.sample(log_uniform(10, 1000)) / rate, MOST_WORK / size**2, 100_000)
+        model = lg.sample(_with_rates(lg.sample(_couplings(size)), np.arctanh(2 * rate - 1)))
+        return Study(model, round(rows), 0.0)
     return lg.sample(study_of(lg.sample(ising_model(size)), size))
 
 
 @lg.prob
 def study_of(source: IsingModel | Source, size: int, most_rows: int = 100_000) -> Study:
-    """From 20 to `most_rows` rows, with cells missing from one table in eight."""
+    """From 20 to `most_rows` rows, with cells missing from about one table in seven."""
     low, high = lg.sample(one_of((14, (20, 120)), (72, (120, 3000)), (14, (3000, most_rows))))
     rows = max(min(lg.sample(log_uniform(low, high)), MOST_WORK / size**2), 20)
-    incomplete = rows * size**2 < MOST_WORK / 20 and lg.sample(lg.Bernoulli(0.14))
-    return Study(source, round(rows), lg.sample(log_uniform(0.02, 0.6)) if incomplete else 0.0)
+    incomplete = rows * size**2 < MOST_WORK / 20 and lg.sample(lg.Bernoulli(0.16))
+    if not incomplete:
+        return Study(source, round(rows), 0.0)
+    if lg.sample(lg.Bernoulli(0.2)):
+        return Study(source, round(rows), 0.0, lg.sample(lg.Uniform(0.1, 0.7)))
+    return Study(source, round(rows), lg.sample(lg.Uniform().map(lambda u: 0.02 + 0.78 * u**2)))
 
 
 @lg.prob
-def ising_model(size: int) -> IsingModel:
-    """A graph, then its couplings, then fields; from nearly independent to well below the critical point."""
-    rng = lg.sample(lg.random_generator())
-    kind = lg.sample(one_of((80, "graph"), (10, "low rank"), (5, "both"), (5, "empty")))
+def _couplings(size: int) -> np.ndarray:
+    """A graph and its couplings, from nearly independent to well below the critical point."""
+    kind = lg.sample(one_of((76, "graph"), (10, "low rank"), (5, "both"), (4, "rivals"), (5, "empty")))
     couplings = np.zeros((size, size))
-    if kind in ("graph", "both"):
+    if kind in ("graph", "both") or (kind == "rivals" and lg.sample(lg.Bernoulli(0.4))):
         couplings += _normalized(lg.sample(structure(size)) * lg.sample(_edge_values(size)))
     if kind in ("low rank", "both"):
         couplings += _normalized(lg.sample(_low_rank(size)))
     low, high = lg.sample(one_of((1, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
     couplings = _normalized(couplings) * lg.sample(log_uniform(low, high))
+    return couplings - lg.sample(_rivalry(size)) if kind == "rivals" else couplings
 
-    style = lg.sample(one_of((25, "none"), (40, "centred"), (10, "shared"), (25, "rates")))
-    if style != "rates":
-        spread = 0 if style == "none" else lg.sample(log_uniform(0.05, 1))
-        centre = lg.sample(log_uniform(0.05, 1.2)) if style == "shared" else 0
-        return IsingModel(couplings.clip(-_STRONGEST, _STRONGEST), rng.normal(centre, spread, size))
-    # Fields that give chosen means in mean-field theory. Rare events vary less, so bear stronger couplings.
-    local = rng.normal(-lg.sample(lg.Uniform(0, 2.2)), lg.sample(lg.Uniform(0.05, 0.6)), size)
-    couplings = (couplings * np.cosh(local.mean()) ** lg.sample(lg.Uniform(-0.3, 0.5))).clip(
-        -_STRONGEST, _STRONGEST
-    )
+
+@lg.prob
+def ising_model(size: int) -> IsingModel:
+    """Couplings, then no fields, random ones, ones of one sign, or ones that set how often spins are up."""
+    couplings = lg.sample(_couplings(size))
+    style = lg.sample(one_of((25, "none"), (42, "centred"), (10, "shared"), (23, "rates")))
+    if style == "rates":
+        return lg.sample(_with_rates(couplings, -lg.sample(lg.Uniform(0, 2.2))))
+    spread = 0 if style == "none" else lg.sample(log_uniform(0.05, 1.6))
+    centre = lg.sample(log_uniform(0.05, 1.2)) if style == "shared" else 0
+    fields = lg.sample(lg.random_generator()).normal(centre, spread, size)
+    return IsingModel(couplings.clip(-_STRONGEST, _STRONGEST), fields)
+
+
+@lg.prob
+def _with_rates(couplings: np.ndarray, centre: float) -> IsingModel:
+    """Means near tanh(`centre`), in mean-field theory. Rare events vary less, so bear stronger couplings."""
+    local = lg.sample(lg.random_generator()).normal(centre, lg.sample(lg.Uniform(0.05, 0.6)), len(couplings))
+    scale = np.cosh(local.mean()) ** lg.sample(lg.Uniform(-0.3, 0.5))
+    couplings = (scale * couplings).clip(-_STRONGEST, _STRONGEST)
     return IsingModel(couplings, local - couplings @ np.tanh(local))
 
 
@@ -100,6 +124,16 @@ def _low_rank(size: int) -> np.ndarray:
     patterns = lg.sample(lg.random_generator()).normal(0, 1, (size, rank))
     patterns = lg.sample(one_of((2, patterns), (2, np.sign(patterns)), (1, np.abs(patterns))))
     return patterns @ patterns.T
+
+
+@lg.prob
+def _rivalry(size: int) -> np.ndarray:
+    """How much spins hold one another down, all together or in groups, as when only a few can be chosen."""
+    rng = lg.sample(lg.random_generator())
+    groups = lg.sample(one_of((2, 1), (1, math.ceil(size / lg.sample(lg.Uniform(3, 10))))))
+    group, loading = np.arange(size) % groups, rng.lognormal(0, lg.sample(one_of((1, 0.0), (1, 0.3))), size)
+    strength = min(lg.sample(log_uniform(0.5, 15)) * groups / size, 1.2)
+    return strength * np.outer(loading, loading) * (group[:, None] == group) * (1 - np.eye(size))
 
 
 def _normalized(matrix: np.ndarray) -> np.ndarray:

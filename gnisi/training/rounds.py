@@ -1,7 +1,7 @@
 """Training the network one round at a time, each on what the finished rounds make of the simulated tables."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -12,7 +12,8 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Weights
 from gnisi.training.descent import Task, Tensors, device
-from gnisi.training.guide import Batch, Example, loss
+from gnisi.training.guide import Batch, Example, losses
+from gnisi.training.settings import Settings
 from gnisi.training.simulation import StoredTable, Table
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.parallel import checkpoint, parallel_map
@@ -20,31 +21,36 @@ from lazygraph.support.progress import Progress
 from lazygraph.support.seeds import Seed, generator
 
 _PIECE, _TABLES_AT_ONCE = 25, 1600  # Tables for one worker at a time, and for all of them.
-_BATCH_PAIRS = 6000
-_TYPICAL_WEIGHT = 200  # About the total weight of a batch, which brings its loss near 1.
+_PAIRS_A_WEIGHT = 30  # About how many pairs have a total weight of 1, which brings a batch's loss near 1.
 
 
 class Examples:
     """Simulated tables, each as the network's inputs after the rounds that are `finished`."""
 
     def __init__(self, tables: Sequence[StoredTable], finished: Sequence[Weights]) -> None:
-        self._examples: list[Example] = []
-        with Progress(len(tables), "measuring") as progress:
-            for start in range(0, len(tables), _TABLES_AT_ONCE):
-                some = [table.read() for table in tables[start : start + _TABLES_AT_ONCE]]
+        self._tables, self._finished = tables, tuple(finished)
+
+    @cached_property
+    def _examples(self) -> list[Example]:
+        """Measured on first use, so a resumed run spends nothing on the rounds that it has finished."""
+        examples: list[Example] = []
+        with Progress(len(self), "measuring") as progress:
+            for start in range(0, len(self), _TABLES_AT_ONCE):
+                some = [table.read() for table in self._tables[start : start + _TABLES_AT_ONCE]]
                 pieces = [some[first : first + _PIECE] for first in range(0, len(some), _PIECE)]
-                self._examples += chain.from_iterable(parallel_map(partial(_measure, finished), pieces))
+                examples += chain.from_iterable(parallel_map(partial(_measure, self._finished), pieces))
                 progress.advance(len(some))
+        return examples
 
     def __len__(self) -> int:
-        return len(self._examples)
+        return len(self._tables)
 
-    def groups(self, order: Sequence[int] | np.ndarray) -> list[list[int]]:
+    def groups(self, order: Sequence[int] | np.ndarray, least_pairs: int) -> list[list[int]]:
         """Cut `order` into runs of tables that fill a batch."""
         groups: list[list[int]] = []
-        pairs = _BATCH_PAIRS
+        pairs = least_pairs
         for index in order:
-            if pairs >= _BATCH_PAIRS:
+            if pairs >= least_pairs:
                 groups.append([])
                 pairs = 0
             groups[-1].append(index)
@@ -54,10 +60,11 @@ class Examples:
     def batch(self, indices: Sequence[int]) -> Batch:
         return Batch([self._examples[k] for k in indices], device())
 
-    def mean_loss(self, weights: Tensors) -> float:
+    def mean_loss(self, least_pairs: int, weights: Tensors) -> float:
         """Each table counts once, and its loss is compressed: else one large table would decide."""
-        batches = (self.batch([index]) for index in range(len(self)))
-        return float(np.mean([(loss(weights, each) / each.weight.sum()).asinh().item() for each in batches]))
+        batches = map(self.batch, self.groups(range(len(self)), least_pairs))
+        totals = [each.weight**2 @ each.table_mean(losses(weights, each)).asinh() for each in batches]
+        return torch.stack(totals).sum().item() / len(self)
 
 
 def _measure(finished: Sequence[Weights], tables: Sequence[Table]) -> list[Example]:
@@ -76,12 +83,7 @@ def _measure(finished: Sequence[Weights], tables: Sequence[Table]) -> list[Examp
 
 
 def round_task(
-    label: str,
-    training: Examples,
-    validation: Examples,
-    steps: int,
-    rate: float,
-    seed: Seed,
+    label: str, training: Examples, validation: Examples, steps: int, settings: Settings, seed: Seed
 ) -> Task:
     """Fit the guide to the examples."""
 
@@ -89,13 +91,15 @@ def round_task(
     def schedule() -> list[list[int]]:
         rng, groups = generator(seed), list[list[int]]()
         while len(groups) < steps:
-            groups += training.groups(rng.permutation(len(training)))
+            groups += training.groups(rng.permutation(len(training)), settings.batch)
         return groups
 
     def training_loss(weights: Tensors, step: int) -> torch.Tensor:
-        return loss(weights, training.batch(schedule()[step])) / _TYPICAL_WEIGHT
+        batch = training.batch(schedule()[step])
+        return batch.weight @ losses(weights, batch) * (_PAIRS_A_WEIGHT / settings.batch)
 
-    return Task(label, training_loss, validation.mean_loss, partial(_optimizers, rate), steps)
+    validation_loss = partial(validation.mean_loss, settings.batch)
+    return Task(label, training_loss, validation_loss, partial(_optimizers, settings.learning_rate), steps)
 
 
 def _optimizers(rate: float, weights: Tensors) -> list[torch.optim.Optimizer]:

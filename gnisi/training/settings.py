@@ -15,8 +15,9 @@ def _setting(default: float, help: str) -> Any:
 class Settings:
     """The size of the network, and of its training."""
 
-    tables: int = _setting(36_000, "simulated tables to train on; a twentieth as many more validate")
+    tables: int = _setting(45_000, "simulated tables to train on; a twentieth as many more validate")
     steps: int = _setting(48_000, "gradient steps in all; the last round gets twice the share of the others")
+    batch: int = _setting(6000, "pairs in a gradient step, which takes whole tables until it has as many")
     rounds: int = _setting(3, "rounds of measuring and judging, each with its own weights")
     width: int = _setting(48, "numbers held for each edge and node")
     layers: int = _setting(3, "edge and node updates in a round")

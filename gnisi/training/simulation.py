@@ -115,6 +115,11 @@ def _table(study: Study, rng: np.random.Generator) -> Table:
     if study.missing:  # Some columns may lose more cells than others.
         rates = study.missing * rng.uniform(1, 1.5, len(couplings)) ** rng.choice([0, 1, -4])
         spins = np.where(rng.random(spins.shape) < rates, 0, spins)
+    if study.screened:  # One value of a screening variable hides some others, and its other value a few.
+        hider = rng.choice([-1, 1], len(couplings), p=rng.permutation([0.85, 0.15]))
+        hider *= rng.random(len(hider)) < study.screened
+        hider[screen := rng.integers(len(hider))] = 0
+        spins = np.where(spins[:, [screen]] * hider > 0, 0, spins)
     kept = np.flatnonzero((spins.max(axis=0) > 0) & (spins.min(axis=0) < 0))
     spins = spins[:, kept].astype(np.int8, order="C")
     truth = (to_pairs(matrix[np.ix_(kept, kept)]).astype(np.float32) for matrix in (couplings, resolution))

@@ -55,10 +55,14 @@ def blocks(size: int) -> np.ndarray:
     across = lg.sample(one_of((1, 0.0), (2, inside * lg.sample(log_uniform(0.01, 0.2)))))
     if lg.sample(lg.Bernoulli(0.15)):
         count, inside, across = 2, 0.0, min(lg.sample(log_uniform(0.1, 1.5)), 1.0)
-    graph = lg.sample(
-        lg.ngraph(size, lg.Graphon(lambda x, y: inside if int(x * count) == int(y * count) else across))
-    )
-    block = np.array([int(vertex.position * count) for vertex in graph.vertices])
+    skew = lg.sample(one_of((1, 1.0), (1, lg.sample(lg.Uniform(1, 3)))))  # Above 1, sizes are uneven.
+
+    def block_of(position: float) -> int:
+        return int(position**skew * count)
+
+    graphon = lg.Graphon(lambda x, y: inside if block_of(x) == block_of(y) else across)
+    graph = lg.sample(lg.ngraph(size, graphon))
+    block = np.array([block_of(vertex.position) for vertex in graph.vertices])
     return graph.adjacency * np.where(
         block[:, None] == block, 1, lg.sample(one_of((2, 1.0), (1, 0.5), (1, -0.5)))
     )

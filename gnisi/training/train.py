@@ -11,7 +11,7 @@ import torch
 
 import lazygraph as lg
 from gnisi.reconstruction.weights import Weights, save_network
-from gnisi.training.descent import descend, logger
+from gnisi.training.descent import descend, device, logger
 from gnisi.training.guide import initial_weights
 from gnisi.training.paper import train_paper_network
 from gnisi.training.prior import default_prior
@@ -66,7 +66,7 @@ def train(
     _claim(folder / "run.json", run | {"prior": simulations.name})
     training_seed, validation_seed, weights_seed, *round_seeds = spawn(seed, 3 + settings.rounds)
     target = folder / "network.safetensors"
-    with serial_blas(), _one_torch_thread():
+    with serial_blas(), _repeatable_torch():
         tables = simulate_tables(prior, settings.tables, training_seed, simulations / "training")
         unseen = simulate_tables(
             prior, max(settings.tables // 20, 5), validation_seed, simulations / "validation"
@@ -84,7 +84,7 @@ def train(
                     settings = _searched(settings, search, seed, training, validation, folder)
                 weights = initial_weights(settings.width, settings.layers, generator(weights_seed))
             steps, label = settings.steps_of(index), f"round {index + 1} of {settings.rounds}"
-            task = round_task(label, training, validation, steps, settings.learning_rate, round_seed)
+            task = round_task(label, training, validation, steps, settings, round_seed)
             weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")
             rounds.append(weights)
             del task, training  # Before the next round's examples need the memory.
@@ -115,7 +115,8 @@ def _searched(
         width, layers = trial.suggest_int("width", 16, 64, step=8), trial.suggest_int("layers", 1, 5)
         rate = trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)
         steps = -(-settings.steps_of(0) // 4)
-        task = round_task(f"trial {trial.number + 1} of {trials}", training, validation, steps, rate, seed)
+        label = f"trial {trial.number + 1} of {trials}"
+        task = round_task(label, training, validation, steps, replace(settings, learning_rate=rate), seed)
         checkpoint = folder / f"trial-{trial.number + 1}.safetensors"
         return descend(task, initial_weights(width, layers, generator(seed)), checkpoint)[1]
 
@@ -126,11 +127,17 @@ def _searched(
 
 
 @contextlib.contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Batches are too small to gain from threads, and one thread gives the same weights on any core count."""
-    before = torch.get_num_threads()
+def _repeatable_torch() -> Iterator[None]:
+    """Fix the order of sums, so that a seed gives the same weights on any core count, and again on a GPU.
+
+    Batches are too small to gain from threads. CUDA's indexed sums otherwise race.
+    """
+    threads, strict = torch.get_num_threads(), torch.get_deterministic_debug_mode()
     torch.set_num_threads(1)
+    if device().type == "cuda":
+        torch.set_deterministic_debug_mode("warn")
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        torch.set_num_threads(threads)
+        torch.set_deterministic_debug_mode(strict)

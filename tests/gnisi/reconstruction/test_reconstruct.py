@@ -107,6 +107,39 @@ def test_faint_couplings_that_form_a_pattern_are_seen_to_join_every_pair():
     assert not any("all-coupled" in noted(fit) for fit in cut)
 
 
+def test_confident_claims_of_a_sizable_coupling_hold_where_couplings_fade_away():
+    """Middling chances follow the prior, so they hold over all kinds of model and run high on this one."""
+    distances = to_pairs(np.abs(np.subtract.outer(range(24), range(24))))
+    rng, stated, real = np.random.default_rng(0), [], []
+    for seed in range(30):
+        couplings = rng.uniform(0.15, 0.35) / distances ** rng.uniform(1, 2) * rng.lognormal(0, 0.3, 276)
+        fit = reconstruct(gnisi.IsingModel(to_matrix(couplings)).sample(600, seed=seed))
+        assert (fit.probability_above(0.2) <= fit.probability_above(0.1)).all()
+        assert (fit.probability_above(0.1) <= fit.edge_probability).all()
+        stated += list(to_pairs(fit.probability_above(0.1)))
+        real += list(couplings > 0.1)
+    stated, real = np.array(stated), np.array(real)
+    for chosen in stated < 0.1, stated > 0.9:
+        assert stated[chosen].mean() == pytest.approx(real[chosen].mean(), abs=0.05)
+
+
+@pytest.mark.parametrize(("size", "coupling", "field"), [(20, -0.3, 0), (20, -0.1, 0), (40, -0.1, -1)])
+def test_spins_that_hold_one_another_down_are_fitted_better_than_by_ridge(size, coupling, field):
+    """Their sum hardly varies, so the table says least about the very size that all couplings share."""
+    truth = gnisi.IsingModel(coupling * (1 - np.eye(size)), field)
+    tables = [truth.sample(1000, seed=seed) for seed in range(4)]
+    network, ridge = (sum(mse(reconstruct(x, method=m), truth) for x in tables) for m in METHODS[:2])
+    assert network < ridge
+
+
+def test_very_rare_events_do_not_pass_for_a_common_cause():
+    """Most pairs are never up together, which says little when each is up in one row of 500."""
+    rng = np.random.default_rng(0)
+    fits = [reconstruct(coins(rng, 60_000, 30, rng.uniform(0.001, 0.003, 30))) for _ in range(60)]
+    assert not any("all-coupled" in noted(fit) for fit in fits)
+    assert np.mean([bool(fit.edges()) for fit in fits]) <= 0.05
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_doubtful_edge_has_zero_in_its_interval(sign):
     rows = np.array([[1, 1], [-1, -1]] * 60 + [[1, -1], [-1, 1]] * 20) * [1, sign]

@@ -31,6 +31,13 @@ def test_a_gaussians_truth_is_its_nearest_ising_model(tmp_path):
     assert 0.02 < np.mean(table.spins == 0) < 0.3
 
 
+def test_screened_variables_are_seen_for_one_value_of_another(tmp_path):
+    (stored,) = simulate_tables(lg.pure(Study(gnisi.IsingModel(np.zeros((9, 9))), 200, 0, 1)), 1, 0, tmp_path)
+    spins = stored.read().spins
+    (screen,) = spins.T[spins.all(axis=0)]
+    assert sorted(len(set(screen[column != 0])) for column in spins.T) == [1] * 8 + [2]
+
+
 @pytest.mark.parametrize(
     ("value", "message"),
     [(3, "must give an IsingModel"), (gnisi.IsingModel(np.zeros((3, 3)), 30), "too cold")],

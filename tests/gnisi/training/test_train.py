@@ -30,7 +30,7 @@ def test_a_network_learns_a_users_prior(tmp_path):
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     whole = load_network(train(tmp_path / "whole", prior(), **SMALL))
-    loss, steps = rounds.loss, []
+    loss, steps = rounds.losses, []
 
     def failing(weights, batch):
         steps.append(loss(weights, batch))
@@ -38,13 +38,16 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return steps[-1]
 
-    monkeypatch.setattr(rounds, "loss", failing)
+    monkeypatch.setattr(rounds, "losses", failing)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "broken", prior(), **SMALL)
     with lg.workers(1):
         resumed = load_network(train(tmp_path / "broken", prior(), **SMALL))
     np.testing.assert_equal(resumed, whole)
     assert sum(value.requires_grad for value in steps) == 9 + 1  # Only the interrupted step ran twice.
+
+    monkeypatch.delattr(rounds, "Inference")  # Finished rounds measure no table again.
+    np.testing.assert_equal(load_network(train(tmp_path / "broken", prior(), **SMALL)), whole)
 
     for other in (prior(), SMALL | {"steps": 10}), (prior(0.3), SMALL):
         with pytest.raises(lg.InputError, match="other settings or another prior"):
