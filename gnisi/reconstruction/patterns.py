@@ -47,6 +47,10 @@ class Patterns:
         return bool(self.spins.all())
 
     @property
+    def mostly_missing(self) -> bool:
+        return self.observed < 0.5
+
+    @property
     def observed(self) -> float:
         """The share of cells that are not missing."""
         return float(self.tallies.together.trace()) / (self.size * self.rows)

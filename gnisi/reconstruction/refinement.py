@@ -147,6 +147,9 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
         climber.step(to_pairs(climber.model.couplings) + offset / 2**done, anchor)
         if climber.misfit < misfit:
             misfit, model, mixes = climber.misfit, climber.model, climber.mixes
+    if misfit > climber.tolerance and patterns.mostly_missing:
+        # Where most cells are the model's own draws, a climb that never arrives has been chasing its echo.
+        return replace(estimate, matches_moments=False)
     return _moved(estimate, model, misfit <= climber.tolerance and mixes)
 
 

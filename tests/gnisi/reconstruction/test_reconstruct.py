@@ -132,6 +132,16 @@ def test_spins_that_hold_one_another_down_are_fitted_better_than_by_ridge(size, 
     assert network < ridge
 
 
+def test_filled_in_cells_do_not_pass_for_a_common_cause():
+    """Two layers, with no edge inside either, and 70% of the cells missing."""
+    rng, layer = np.random.default_rng(0), np.arange(24) < 6
+    for seed in range(8):
+        couplings = to_pairs(layer[:, None] != layer) * rng.normal(0, 0.3, 276)
+        spins = gnisi.IsingModel(to_matrix(couplings), rng.normal(0, 0.2, 24)).sample(2000, seed=seed)
+        fit = reconstruct(spins * (rng.random(spins.shape) < 0.3))
+        assert "all-coupled" not in noted(fit)
+
+
 def test_very_rare_events_do_not_pass_for_a_common_cause():
     """Most pairs are never up together, which says little when each is up in one row of 500."""
     rng = np.random.default_rng(0)
