@@ -25,7 +25,7 @@ from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 
 _OUTPUTS = 11 + GUESSES
 _WIDEST_PRIOR = 1.5
-# Training counts dense graphs with gaps less, and on unseen models that triples the odds of a complete graph.
+# Training counts dense graphs with gaps less, which overstates the odds of a complete graph.
 _OVERSTATED = math.log(3)
 
 
