@@ -64,7 +64,7 @@ def test_another_encoding_is_never_guessed(tmp_path):
         ("t.csv", b",,\n \n", "empty"),
         ("t.csv", CLEAN.encode("utf-16-le")[:10], "NUL"),
         ("t.csv", b'a,b\n1,2\n"3,4\n5,6\n', "line 3.*never closed"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_unusable_files_name_the_cause(tmp_path, name, content, message):
