@@ -60,9 +60,8 @@ class Check:
     def has_forgotten(self, before: Block, after: Block) -> bool:
         """Whether no sign, and none of a few sums, correlates or shifts by more than chance explains."""
         chance = 1 / math.sqrt(len(before) * LANES)
-        return self._sums_forgot(before, after, chance) and all(
-            _signs_forgot(first, second, chance) for first, second in self._signs(before, after)
-        )
+        signs = (_signs_forgot(first, second, chance) for first, second in self._signs(before, after))
+        return all(signs) and self._sums_forgot(before, after, chance)
 
     def has_straggler(self, first: Block, second: Block, third: Block) -> bool:
         """Whether some chain holds a rare sign at all three moments. No correlation would show so few."""

@@ -7,13 +7,16 @@ import numpy as np
 
 from gnisi.ising.noise import Streams, inlined, lean_kernel, random_bits, threshold
 from gnisi.ising.system import Block, Floats, Singles, Spins, System
-from gnisi.ising.vectors import LANES, convert, full, load, store, where
+from gnisi.ising.vectors import LANES, convert, full, load, stack_rows, store, where
 
 # What a sweep does. HEAT_BATH ends by offering to turn every spin over at once, which carries a chain between
 # mirror-image modes. REVERSED is HEAT_BATH run backwards in time.
 METROPOLIS, HEAT_BATH, REVERSED = range(3)
 # Turning over hides slow spins from every check but one on all pairs, so larger models do without it.
 LARGEST_MIRRORED = 1024
+# Without AVX-512, spreading a spin's bits over the lanes costs several times the sum that it selects. So a
+# sweep of a dense model that fits the cache spreads each spin once, and not for each of its neighbours.
+_LARGEST_SPREAD, _SPREAD_NEIGHBOURS = 128, 8
 
 # Metropolis in a fixed order is not ergodic if a flip that costs nothing always happens: a free spin just
 # alternates. So a flip with |ΔE| < _TIE has the chance ½ exp(−ΔE / 2), which keeps detailed balance.
@@ -65,26 +68,42 @@ def _offer_mirror(system: System, block: Block, streams: Streams, beta: float) -
         block[i] ^= turned
 
 
+@inlined
+def _ones_where(mask: np.uint64) -> Any:
+    return where(mask, full(np.float32(1)), full(np.float32(0)))
+
+
 @lean_kernel
 def sweep(system: System, block: Block, streams: Streams, beta: float, rule: int) -> None:
     """Offer each spin of each chain one update, in order, at inverse temperature `beta`."""
     size = len(system.fields)
     if rule == REVERSED and size <= LARGEST_MIRRORED:
         _offer_mirror(system, block, streams, beta)
+    ups = stack_rows(_LARGEST_SPREAD)
+    spread = size <= _LARGEST_SPREAD and len(system.couplings) >= _SPREAD_NEIGHBOURS * size
+    for j in range(size if spread else 0):
+        store(ups, j, _ones_where(block[j]))
     for step in range(size):
         i = np.uint64(size - 1 - step if rule == REVERSED else step)
         limit = threshold(random_bits(streams), rule != METROPOLIS)
-        total = full(system.offsets[i])
-        for k in range(system.starts[i], system.starts[i + np.uint64(1)]):
-            total = where(block[system.neighbours[k]], total + system.couplings[k], total)
+        total, entries = full(system.offsets[i]), range(system.starts[i], system.starts[i + np.uint64(1)])
+        if spread:
+            for k in entries:
+                total = total + load(ups, system.neighbours[k]) * system.couplings[k]
+        else:
+            for k in entries:
+                total = where(block[system.neighbours[k]], total + system.couplings[k], total)
         gain = total * (4 * beta)  # The log-odds of up against down.
         if len(system.anchors):
             gain = gain + load(system.anchors, i) * (2 - 2 * beta)
+        # One comparison serves both rules. Without AVX-512, one in each branch compiles to far slower code.
+        low, high, before = limit, gain, np.uint64(0)
         if rule == METROPOLIS:
             cost = where(block[i], gain, gain * -1)
-            block[i] ^= where(cost * cost < _TIE**2, cost * 0.5 + _LN2, cost) < limit
-        else:
-            block[i] = limit < gain
+            low, high, before = where(cost * cost < _TIE**2, cost * 0.5 + _LN2, cost), limit, block[i]
+        block[i] = before ^ (low < high)
+        if spread:
+            store(ups, i, _ones_where(block[i]))
     if rule == HEAT_BATH and size <= LARGEST_MIRRORED:
         _offer_mirror(system, block, streams, beta)
 

@@ -36,7 +36,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _integers(values: list[int]) -> ir.Constant:
-    return ir.Constant(ir.VectorType(ir.IntType(32), LANES), values)
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), values)
 
 
 def _spread(context: Any, builder: ir.IRBuilder, value: ir.Value, given: Any, vector: Vector) -> ir.Value:
@@ -77,7 +77,13 @@ def _by_dtype(on_floats: str, on_integers: str) -> Callable[..., ir.Value]:
 
 
 def _less(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-    return builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES))
+    # Without AVX-512, LLVM packs 64 booleans one at a time, but 32 in a few instructions.
+    words = []
+    for start in 0, 32:
+        lanes = _integers(list(range(start, start + 32)))
+        below = builder.fcmp_ordered("<", *(builder.shuffle_vector(x, x, lanes) for x in (left, right)))
+        words.append(builder.zext(builder.bitcast(below, ir.IntType(32)), ir.IntType(LANES)))
+    return builder.or_(words[0], builder.shl(words[1], ir.IntType(LANES)(32)))
 
 
 _define(operator.add, _by_dtype("fadd", "add"))
@@ -132,15 +138,29 @@ def view(typing: Any, vector: Vector, dtype: Any) -> Lowered:
     )
 
 
+@intrinsic(prefer_literal=True)
+def stack_rows(typing: Any, count: types.IntegerLiteral) -> Lowered:
+    """A pointer to `count` rows of float32 on the calling kernel's stack. `count` must be a constant."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        with builder.goto_entry_block():
+            rows = builder.alloca(ir.ArrayType(ir.FloatType(), count.literal_value * LANES))
+        rows.align = 64
+        return builder.bitcast(rows, ir.FloatType().as_pointer())
+
+    return types.CPointer(types.float32)(count), emit
+
+
 def _row_pointer(context: Any, builder: ir.IRBuilder, array: types.Array, args: Any) -> ir.Value:
-    data = context.make_array(array)(context, builder, args[0]).data
+    bare = isinstance(array, types.CPointer)
+    data = args[0] if bare else context.make_array(array)(context, builder, args[0]).data
     rows = builder.bitcast(data, context.get_value_type(Vector(array.dtype)).as_pointer())
     return builder.gep(rows, [args[1]])
 
 
 @intrinsic
 def load(typing: Any, array: types.Array, row: Any) -> Lowered:
-    """Row `row` of a C-contiguous array, read as if it had `LANES` columns."""
+    """Row `row` of `stack_rows` or of a C-contiguous array, read as if it had `LANES` columns."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
         return builder.load(_row_pointer(context, builder, array, args), align=4)

@@ -4,6 +4,7 @@ from scipy import sparse
 
 import lazygraph as lg
 from gnisi import IsingModel
+from gnisi.ising.chains import advance
 from gnisi.ising.system import pack, unpack
 
 
@@ -18,11 +19,13 @@ def after_sweeps(model, states, sweeps):
 
 
 @pytest.mark.parametrize("sweeps", [0, 1, 2])
-def test_exactly_k_metropolis_sweeps(glass, brute, sweeps):
-    model = glass(4, beta=3).at_temperature(2)
+@pytest.mark.parametrize("size", [4, 10])  # The larger is dense enough for the kernel's other path.
+def test_exactly_k_metropolis_sweeps(glass, brute, size, sweeps):
+    model = glass(size, beta=3).at_temperature(2)
     expected = after_sweeps(model, brute(model)[0], sweeps)
     spins = model.sample(200_000, seed=0, sweeps=sweeps)
-    seen = np.bincount((spins > 0) @ [8, 4, 2, 1], minlength=16) / len(spins)
+    seen = np.bincount((spins > 0) @ 2 ** np.arange(size)[::-1], minlength=2**size) / len(spins)
+    seen, expected = (chances.reshape(-1, 16).sum(axis=0) for chances in (seen, expected))  # The last four.
     assert (abs(seen - expected) <= 4.5 * np.sqrt(expected / len(spins)) + 1e-9).all()
 
 
@@ -54,6 +57,11 @@ def test_advance_continues_the_given_chains(glass, follows):
     assert start.all()
     pairs = IsingModel(np.kron(np.eye(2), [[0, 30], [30, 0]]))
     assert (pairs.advance([[1, 1, -1, -1]] * 100, 5, seed=0) @ [1, 0, 1, 0] == 0).all()
+
+
+def test_heat_bath_sweeps_of_a_dense_model_reach_equilibrium(glass, follows):
+    model = glass(10, beta=1.2)
+    follows(advance(model.boltzmann.system, np.ones((50_000, 10), np.int8), 60, 0), model)
 
 
 def test_energy_trace_falls_to_the_mean_energy(glass, brute, near):
