@@ -50,8 +50,6 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
             odds = inference.judge(weights)
             progress.advance()
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
-    if patterns.mostly_missing:  # Then filled-in cells can mimic a cause that is common to all pairs.
-        odds = replace(odds, complete=-np.inf)
     pairs = _hedged(propagation, evidence, posterior)
     # Where the true likelihood will do the same job, this step would only add its own errors.
     if not always_tuned(patterns):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnisi.reconstruction.estimate import Estimate
-from gnisi.reconstruction.imputation import Completion
+from gnisi.reconstruction.imputation import Imputation, Step
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
@@ -53,35 +53,13 @@ class Propagation:
     """Runs the rounds on one table."""
 
     def __init__(self, patterns: Patterns, rng: np.random.Generator) -> None:
-        self.patterns, self._rng = patterns, rng
-        self.completion = Completion.of(patterns, rng)
-        self._regressions: Regressions | None = None
-        self._imputed_under = np.zeros((patterns.size, patterns.size))
-
-    @property
-    def regressions(self) -> Regressions:
-        if self._regressions is None:
-            self._regressions = Regressions(
-                self.completion.patterns, self.patterns.tallies.means, self.completion.filled
-            )
-        return self._regressions
+        self.patterns, self.regressions = patterns, Regressions(patterns, patterns.tallies.means)
+        self._imputation = None if patterns.complete else Imputation(patterns, rng)
 
     def first(self, precision: float | None = None, rough: bool = False) -> Evidence:
         """The round under one centred Gaussian prior for all couplings."""
-        size = self.patterns.size
-        precision = starting_precision(size) if precision is None else precision
-        start = self.regressions.independent()
-        missing = 1 - self.patterns.observed
-        # EM closes all but about `missing` of its gap in a step, and the gap must fall below 1/√rows.
-        steps = (
-            0
-            if self.patterns.complete
-            else min(12, np.log(self.patterns.rows) / -np.log(max(missing, 1e-9)) / 2)
-        )
-        for _ in range(int(np.ceil(steps))):
-            start = self.regressions.solve(start, precision, rough=rough).coefficients
-            start = self.settle((start[:, :size] + start[:, :size].T) / 2, start)
-        return self.measure(start, precision, rough=rough)
+        precision = starting_precision(self.patterns.size) if precision is None else precision
+        return self.measure(self.regressions.independent(), precision, rough=rough)
 
     def next(self, evidence: Evidence, posterior: Posterior) -> Evidence:
         """The round under the priors that, with the cavities in `evidence`, give `posterior`'s moments."""
@@ -92,10 +70,6 @@ class Propagation:
         # The floor also keeps each prior's mean within 1 of the posterior's.
         precision = np.maximum(np.clip(wanted, 1 + 0.25 * cavity, 1e4 + 1e3 * cavity), np.abs(pull))
         start = np.hstack([mean, evidence.coefficients[:, len(mean) :]])
-        if not self.patterns.complete:
-            # `measure` magnifies an error in these couplings, so a whole step would swing to and fro.
-            step = self.patterns.observed * (mean - self._imputed_under)
-            start = self.settle(self._imputed_under + step, start)
         return self.measure(start, precision, precision * mean + pull)
 
     def reconciled(self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray) -> np.ndarray:
@@ -107,16 +81,23 @@ class Propagation:
         firmness = posterior.firmness(evidence.estimate, evidence.error)
         # The prior cancels the slope that each pair's own measurement gives, so only joint errors move it.
         slope = to_pairs(evidence.precision + evidence.precision.T) / 2 * (evidence.estimate - pairs)
-        return to_pairs(
-            self.regressions.jointly(start, to_matrix(pairs - slope / firmness), to_matrix(firmness))
-        )
+        centre, precision = to_matrix(pairs - slope / firmness), to_matrix(firmness)
+
+        def fit(regressions: Regressions, point: np.ndarray) -> np.ndarray:
+            return regressions.jointly(point, centre, precision)
+
+        return to_pairs(self._fitted(start, fit)[:, : self.patterns.size])
 
     def conclude(
         self, evidence: Evidence, posterior: Posterior, pairs: np.ndarray, probability: np.ndarray
     ) -> Estimate:
         """The model with the couplings `pairs`, and the fields that suit them."""
         size, couplings = self.patterns.size, to_matrix(pairs)
-        coefficients = self.settle(couplings, evidence.coefficients)
+
+        def fit(regressions: Regressions, point: np.ndarray) -> np.ndarray:
+            return regressions.with_couplings(couplings, point)
+
+        coefficients = self._fitted(np.hstack([couplings, evidence.coefficients[:, size:]]), fit)
         return Estimate(
             pairs,
             coefficients[:, size] - couplings @ self.patterns.tallies.means,
@@ -128,15 +109,6 @@ class Propagation:
             evidence.field_variance,
         )
 
-    def settle(self, couplings: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """The coefficients that best suit `couplings`. The missing cells are redrawn under them."""
-        coefficients = self.regressions.with_couplings(couplings, start)
-        if not self.patterns.complete:
-            self.completion = self.completion.redrawn(coefficients, self.regressions.means, self._rng)
-            self._imputed_under = couplings
-            self._regressions = None
-        return coefficients
-
     def measure(
         self,
         start: np.ndarray,
@@ -145,6 +117,9 @@ class Propagation:
         rough: bool = False,
     ) -> Evidence:
         """The round under the given priors, which `Regressions.solve` describes."""
+        start = self._settle(
+            start, lambda near, point: near.solve(point, precision, shift, True).coefficients
+        )
         size, regressions = self.patterns.size, self.regressions
         solution = regressions.solve(start, precision, shift, rough)
         squares, crossed, information = regressions.score_moments(solution.coefficients)
@@ -161,15 +136,20 @@ class Propagation:
         contrast[:, :size], contrast[:, size] = -regressions.means, 1
         field_variance = np.vecdot(contrast, solution.curvature.solve(contrast))
 
-        if not self.patterns.complete:
-            directed, cavity, added = self._without_echo(directed, cavity, precision)
-            field_variance += added
+        of_intercepts = 1 / (cavities[:, size] + INTERCEPT_PRECISION)
+        if self._imputation is not None:
+            directed, own = self._imputation.supported(directed, cavity, regressions, information)
+            of_couplings, of_fields = self._imputation.passed_on(
+                _added_variance(cavity, own, precision), of_intercepts
+            )
+            cavity, field_variance = 1 / (1 / own + of_couplings), field_variance + of_fields
         if (inflation := self.patterns.inflation) is not None:
             field_variance += _added_variance(cavity, cavity / inflation, precision) @ regressions.means**2
-            field_variance += (inflation.diagonal() - 1).clip(min=0) / (
-                cavities[:, size] + INTERCEPT_PRECISION
-            )
+            field_variance += (inflation.diagonal() - 1).clip(min=0) * of_intercepts
             cavity = cavity / inflation
+        # A cavity that is raised to the least precision must pull no harder for it.
+        excess = 1 - np.minimum(cavity / _NO_INFORMATION, 1)
+        directed += excess * (solution.coefficients[:, :size] - directed)
         cavity = np.maximum(cavity, _NO_INFORMATION)
 
         total = to_pairs(cavity + cavity.T)
@@ -186,23 +166,15 @@ class Propagation:
             field_variance,
         )
 
-    def _without_echo(
-        self, directed: np.ndarray, cavity: np.ndarray, prior: np.ndarray | float
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The cavities that the observed cells alone support, and the variance that gaps add to the fields.
+    def _fitted(self, start: np.ndarray, fit: Step) -> np.ndarray:
+        start = self._settle(start, fit)
+        return fit(self.regressions, start)
 
-        A filled-in regressor only echoes the coupling that it was drawn under, and adds noise. It also passes
-        the doubt about that coupling on to the variables that it was drawn from.
-        """
-        tallies, means, under = self.patterns.tallies, self.regressions.means, self._imputed_under
-        seen = np.maximum(tallies.shared_variation, 1e-3)
-        own = cavity * seen / (1 + (1 - seen) / (seen * self.completion.copies))
-        doubt, slopes = _added_variance(cavity, own, prior), under * (1 - means**2)[:, None]
-        passed_on = doubt @ slopes**2
-        # A coupling moves a field by its other spin's mean, and more if the rows with both are untypical.
-        untypical = tallies.sums / np.maximum(tallies.together, 1) - means[:, None]
-        of_fields = doubt @ (means - slopes @ means) ** 2 + (doubt * untypical**2).sum(axis=0) @ slopes**2
-        return under + (directed - under) / seen, 1 / (1 / own + passed_on + passed_on.T), of_fields
+    def _settle(self, start: np.ndarray, fit: Step) -> np.ndarray:
+        """Fill in any missing cells under what `fit` makes of the table, and say where to start it."""
+        if self._imputation is not None:
+            start, self.regressions = self._imputation.settled(start, fit)
+        return start
 
 
 def _added_variance(before: np.ndarray, after: np.ndarray, prior: np.ndarray | float) -> np.ndarray:

@@ -46,15 +46,6 @@ class Patterns:
     def complete(self) -> bool:
         return bool(self.spins.all())
 
-    @property
-    def mostly_missing(self) -> bool:
-        return self.observed < 0.5
-
-    @property
-    def observed(self) -> float:
-        """The share of cells that are not missing."""
-        return float(self.tallies.together.trace()) / (self.size * self.rows)
-
     @cached_property
     def tallies(self) -> "Tallies":
         return Tallies.of(self.spins, self.counts)

@@ -11,8 +11,8 @@ import numpy as np
 
 from gnisi.ising.model import IsingModel
 from gnisi.ising.vectors import LANES
+from gnisi.reconstruction.completion import Completion
 from gnisi.reconstruction.estimate import Estimate
-from gnisi.reconstruction.imputation import Completion
 from gnisi.reconstruction.likelihood import Likelihood, SampledSums, exact_sums
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
@@ -21,6 +21,7 @@ _MOST_EXACT = 20
 _STATES_A_DRAW = 100  # Summing so many costs as much as making and using one draw.
 _ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
 _ROUNDS = 20
+_SWEEPS = 4  # Over the missing cells, after each step.
 _GROSS = 2.5  # A misfit that a few draws can show.
 _WHOLE_STEPS = 7  # Of maximum likelihood. Each closes most of the gap that damping or filled-in cells leave.
 _FEWEST_DRAWS, _GLANCE, _MOST_CELLS = 512, 2048, 2e7
@@ -50,7 +51,7 @@ class _Climber:
         )
         self._exact = exact
         self._reach = 3.0
-        self._completion = Completion.of(patterns, rng)
+        self._completion = None if patterns.complete else Completion(patterns, rng, least_copies=2)
         self._likelihood: Likelihood
         self._sampled: SampledSums | None = None
         self.mixes = True
@@ -76,7 +77,8 @@ class _Climber:
         # Damping keeps the noise of the draws out of the directions that the table itself barely fixes.
         damping = 0.1 + 4 * self._patterns.rows / self._sampled.count
         couplings, fields = self._likelihood.climb(old, self._sampled, centre, anchor, damping)
-        rows = self._completion.filled[:: len(self._completion.filled) // 4096 + 1]
+        filled = self._patterns.spins if self._completion is None else self._completion.filled
+        rows = filled[:: len(filled) // 4096 + 1]
         drawn, seen = self._sampled.distances(couplings, fields, rows)
         share = min(1.0, 2.5 / (drawn + 1e-9), self._reach / (seen + 1e-9))
         # The draws may sit in one mode and the table in another. Stride out, and back off on overshooting.
@@ -92,9 +94,10 @@ class _Climber:
 
     def _visit(self, couplings: np.ndarray, fields: np.ndarray) -> None:
         self.model, patterns = IsingModel(couplings, fields), self._patterns
-        if not patterns.complete:
+        if self._completion is not None:
             coefficients = np.column_stack([couplings, fields])
-            self._completion = self._completion.redrawn(coefficients, np.zeros_like(fields), self._rng)
+            for _ in range(_SWEEPS):
+                self._completion.sweep(coefficients, np.zeros_like(fields))
             filled = replace(self._completion.patterns, spins=self._completion.filled)
             self._likelihood = Likelihood(filled, patterns.tallies.together)
         if self._exact:
@@ -147,9 +150,6 @@ def match_moments(estimate: Estimate, patterns: Patterns, rng: np.random.Generat
         climber.step(to_pairs(climber.model.couplings) + offset / 2**done, anchor)
         if climber.misfit < misfit:
             misfit, model, mixes = climber.misfit, climber.model, climber.mixes
-    if misfit > climber.tolerance and patterns.mostly_missing:
-        # Where most cells are the model's own draws, a climb that never arrives has been chasing its echo.
-        return replace(estimate, matches_moments=False)
     return _moved(estimate, model, misfit <= climber.tolerance and mixes)
 
 

@@ -51,13 +51,19 @@ class Solution:
 
 
 class Regressions:
-    """The regressions of a table. `filled` is its spins with every gap filled, to serve as regressors."""
+    """The regressions of a table. `filled` is its spins with every gap filled, to serve as regressors.
+
+    Each log-likelihood also has the linear term `tilt` · coefficients, and `hold` is a precision and a shift
+    that are added to every prior. Both start at zero.
+    """
 
     def __init__(self, patterns: Patterns, means: np.ndarray, filled: np.ndarray | None = None) -> None:
         self.size, self.means, self.rows = patterns.size, means, patterns.rows
         self.width = patterns.size + 1 + patterns.covariates.shape[1]
         self._distinct = len(patterns.spins)
         self._hessians: tuple[np.ndarray, np.ndarray] | None = None
+        self.tilt = np.zeros((self.size, self.width))
+        self.hold = self.tilt, self.tilt
         self.blocks = []
         for start in range(0, self._distinct, _BLOCK):
             rows = slice(start, start + _BLOCK)
@@ -123,9 +129,8 @@ class Regressions:
         point = np.hstack([couplings, start[:, self.size :]])
         precisions, shifts = self._prior(0.0, 0.0)
         free = slice(self.size, None)
-        mass = self.total(lambda block: block.variances(point.astype(np.float32)).sum(axis=1), 1)
         inverse = np.linalg.inv(
-            mass[:, None, None] * self.gram[free, free] + np.diag(precisions[0, free] + 1)
+            self.mass(point)[:, None, None] * self.gram[free, free] + np.diag(precisions[0, free] + 1)
         )
 
         def precondition(gradient: np.ndarray) -> np.ndarray:
@@ -136,7 +141,7 @@ class Regressions:
         )[0]
 
     def jointly(self, start: np.ndarray, centre: np.ndarray, precision: np.ndarray) -> np.ndarray:
-        """The symmetric couplings that suit all regressions best, under a Gaussian prior about `centre`."""
+        """The best coefficients whose couplings are symmetric, under a Gaussian prior about `centre`."""
         size = self.size
         precisions, shifts = self._prior(precision, precision * centre)
         curvature = self._shared(start, precisions)
@@ -155,7 +160,17 @@ class Regressions:
         # The prior's huge value at `start` would hide small gains.
         level = (start * (shifts - precisions * start / 2)).sum()
         point, _, _ = maximize(objective, start.reshape(1, -1), precondition, 20, _TOLERANCE * size)
-        return point.reshape(start.shape)[:, :size] * (1 - np.eye(size))
+        return point.reshape(start.shape) * (1 - np.eye(size, self.width))
+
+    def mass(self, coefficients: np.ndarray) -> np.ndarray:
+        """The information about each intercept."""
+        single = coefficients.astype(np.float32)
+        return self.total(lambda block: block.variances(single).sum(axis=1), 1)
+
+    def slope(self, coefficients: np.ndarray) -> np.ndarray:
+        """The gradient of each log-likelihood."""
+        nothing = np.zeros_like(coefficients)
+        return self._log_posterior(nothing, nothing, coefficients)[1]
 
     def score_moments(self, coefficients: np.ndarray) -> np.ndarray:
         """For u = residual of i × spin j, and its mirror image v: Σ u², Σ u v, and the expected Σ u²."""
@@ -196,7 +211,7 @@ class Regressions:
         precisions[:, self.size] = INTERCEPT_PRECISION
         np.fill_diagonal(precisions, _EXCLUDED)
         np.fill_diagonal(shifts, 0)
-        return precisions, shifts
+        return precisions + self.hold[0], shifts + self.hold[1]
 
     def _log_posterior(
         self, precision: np.ndarray, shift: np.ndarray, point: np.ndarray
@@ -211,7 +226,7 @@ class Regressions:
             gradient = (block.weights * (block.responses - expected)) @ block.regressors.T
             return np.column_stack([gradient, np.vecdot(block.weights, log_p)])
 
-        total = self.total(of, 2)
+        total, shift = self.total(of, 2), shift + self.tilt
         value = total[:, -1] + np.vecdot(point, shift - precision * point / 2)
         return value, total[:, :-1] + shift - precision * point
 
