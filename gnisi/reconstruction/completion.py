@@ -1,11 +1,14 @@
 """Gibbs chains that fill in a table's missing cells."""
 
+from dataclasses import astuple
+
 import numpy as np
 
-from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.patterns import Patterns, Tallies
 
 _MOST_COPIES = 8
-_SPARE_ROWS = 1000  # Incomplete rows are copied up to about this many for each copy that is asked for.
+_SPARE_ROWS = 1000  # Incomplete rows are copied up to about this many, since short arrays waste time.
+WARM_UP = 2  # Sweeps after the model has changed.
 
 
 class Completion:
@@ -14,10 +17,9 @@ class Completion:
     The gaps start from their own column's frequencies.
     """
 
-    def __init__(self, table: Patterns, rng: np.random.Generator, least_copies: int = 1) -> None:
+    def __init__(self, table: Patterns, rng: np.random.Generator) -> None:
         self._rng, incomplete = rng, ~table.spins.all(axis=1)
-        wanted = least_copies * _SPARE_ROWS / table.counts[incomplete].sum()
-        self.copies = int(np.clip(wanted, least_copies, _MOST_COPIES))
+        self.copies = int(np.clip(_SPARE_ROWS / table.counts[incomplete].sum(), 1, _MOST_COPIES))
         self._repeats = np.where(incomplete, np.ceil(table.counts).astype(int) * self.copies, 1)
         spins, covariates, counts = (
             np.repeat(array, self._repeats, axis=0)
@@ -40,6 +42,15 @@ class Completion:
             self._draw(index, expected)
             if total is not None:
                 total[rows, index] += expected
+
+    def tallies(self, couplings: np.ndarray, fields: np.ndarray, sweeps: int) -> Tallies:
+        """The filled-in table's tallies under a model without covariates, as a mean over `sweeps` draws."""
+        coefficients, total = np.column_stack([couplings, fields]), np.zeros((3, *couplings.shape))
+        for done in range(WARM_UP + sweeps):
+            self.sweep(coefficients, np.zeros_like(fields))
+            if done >= WARM_UP:
+                total += astuple(Tallies.of(self.filled, self.patterns.counts))
+        return Tallies(*total / sweeps)
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """For each row of the table, the mean of `values` over its copies."""

@@ -10,11 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gnisi.reconstruction.completion import Completion
+from gnisi.reconstruction.completion import WARM_UP, Completion
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.regressions import Regressions
 
-_WARM_UP = 2  # Sweeps after the model has changed.
 _MOST_STEPS = 12
 _NOISIEST_STEP, _LONGEST_STEP = 0.3, 1.0  # In any one coefficient.
 _MOST_CARRIED, _SETTLED = 1.5, 0.2  # The share of one move that the next repeats.
@@ -104,7 +103,7 @@ class Imputation:
 
     def _regressions(self, point: np.ndarray, sweeps: int) -> Regressions:
         completion, means = self._completion, self._patterns.tallies.means
-        for _ in range(_WARM_UP):
+        for _ in range(WARM_UP):
             completion.sweep(point, means)
         total, slope = sweeps * completion.patterns.spins.astype(np.float32), np.zeros_like(point)
         for _ in range(sweeps):

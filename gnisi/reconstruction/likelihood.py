@@ -12,7 +12,7 @@ from gnisi.ising.enumeration import Enumeration
 from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.optimize import maximize
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
-from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.patterns import Tallies
 from gnisi.reconstruction.regressions import INTERCEPT_PRECISION
 
 # From couplings and fields to log Z (up to a constant) and the mean products of the spins and the ghost.
@@ -50,13 +50,12 @@ class SampledSums:
 class Likelihood:
     """The likelihood of a complete table. `seen` counts the rows where a pair was observed, not filled in."""
 
-    def __init__(self, patterns: Patterns, seen: np.ndarray) -> None:
-        tallies = patterns.tallies
-        self._rows, self._means = patterns.rows, tallies.means
+    def __init__(self, tallies: Tallies, seen: np.ndarray) -> None:
+        self._rows, self._means = tallies.together[0, 0], tallies.means
         self._seen = to_pairs(_bordered(seen, seen.diagonal())) + 1e-9
-        self._moments = _bordered(tallies.products / patterns.rows, tallies.means)
+        self._moments = _bordered(tallies.products / self._rows, tallies.means)
         self._moments[-1, -1] = 1
-        self._centring = np.eye(patterns.size + 1)
+        self._centring = np.eye(len(seen) + 1)
         self._centring[:-1, -1] = -tallies.means
         covariance = self._centred(self._moments)
         self.information = self._rows * self._variances(covariance)

@@ -21,7 +21,7 @@ _MOST_EXACT = 20
 _STATES_A_DRAW = 100  # Summing so many costs as much as making and using one draw.
 _ALWAYS_REFINED = 16  # Up to here an exact climb costs no more than the rest of the fit.
 _ROUNDS = 20
-_SWEEPS = 4  # Over the missing cells, after each step.
+_DRAWS_A_GAP = 8
 _GROSS = 2.5  # A misfit that a few draws can show.
 _WHOLE_STEPS = 7  # Of maximum likelihood. Each closes most of the gap that damping or filled-in cells leave.
 _FEWEST_DRAWS, _GLANCE, _MOST_CELLS = 512, 2048, 2e7
@@ -51,12 +51,12 @@ class _Climber:
         )
         self._exact = exact
         self._reach = 3.0
-        self._completion = None if patterns.complete else Completion(patterns, rng, least_copies=2)
+        self._completion = None if patterns.complete else Completion(patterns, rng)
         self._likelihood: Likelihood
         self._sampled: SampledSums | None = None
         self.mixes = True
         if patterns.complete:
-            self._likelihood = Likelihood(patterns, patterns.tallies.together)
+            self._likelihood = Likelihood(patterns.tallies, patterns.tallies.together)
         self._visit(to_matrix(start.couplings), start.fields)
 
     @property
@@ -95,10 +95,7 @@ class _Climber:
     def _visit(self, couplings: np.ndarray, fields: np.ndarray) -> None:
         self.model, patterns = IsingModel(couplings, fields), self._patterns
         if self._completion is not None:
-            coefficients = np.column_stack([couplings, fields])
-            for _ in range(_SWEEPS):
-                self._completion.sweep(coefficients, np.zeros_like(fields))
-            filled = replace(self._completion.patterns, spins=self._completion.filled)
+            filled = self._completion.tallies(couplings, fields, _DRAWS_A_GAP)
             self._likelihood = Likelihood(filled, patterns.tallies.together)
         if self._exact:
             self.misfit = self._likelihood.misfit(exact_sums(couplings, fields)[1])

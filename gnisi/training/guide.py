@@ -14,10 +14,10 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.network import Mixture, forward, shapes
 from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.weights import Weights
+from gnisi.training.prior import FAINTEST_EDGE
 
 _SQUARED_ERROR_WEIGHT = 0.25
 _COMPLETENESS_WEIGHT = 0.4
-_FAINTEST_EDGE = 0.1  # As a share of the root mean square of the graph's edges.
 _ROUND_PAIRS = 256
 _ON_EDGES = (
     "even",
@@ -188,16 +188,12 @@ def _graph_labels(batch: Batch) -> tuple[dict[str, torch.Tensor], dict[str, torc
     """For each pair, whether it is an edge and whether its graph is complete; and how much each label counts.
 
     Few tables can tell a gap from a coupling near zero, so one far below its graph's usual size is no edge.
-    Likewise a graph counts less as it nears the other kind: a dense one with gaps, or a complete one in which
-    a few couplings dwarf the rest. A source that is no Ising model has no graph at all.
+    Likewise a graph with gaps counts less as it nears a complete one. A source that is no Ising model has no
+    graph at all.
     """
     size, is_ising = batch.couplings.abs(), batch.resolution == 0
     density, square = batch.table_mean(size > 0), batch.table_mean(size**2)
-    complete, edges = density == 1, size > _FAINTEST_EDGE * (square / (density + 1e-9)).sqrt()
-    # This is 0.64 for normal couplings, and 1 for equal ones.
-    evenness = batch.table_mean(size) ** 2 / (square + 1e-12)
-    typical = torch.where(
-        complete, (evenness / 0.6).clamp(0.3, 1), ((1.05 - density) / 0.8).clamp(max=1) ** 2
-    )
+    complete, edges = density == 1, size > FAINTEST_EDGE * (square / (density + 1e-9)).sqrt()
+    typical = torch.where(complete, 1, ((1.05 - density) / 0.8).clamp(max=1) ** 2)
     truth = {"edges": edges.float(), "complete": complete.float()}
     return truth, {"edges": is_ising & ~complete, "complete": is_ising * _COMPLETENESS_WEIGHT * typical}

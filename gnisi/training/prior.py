@@ -7,10 +7,13 @@ import numpy as np
 
 import lazygraph as lg
 from gnisi.ising.model import IsingModel
+from gnisi.reconstruction.pairs import to_pairs
 from gnisi.training.latent import Source, latent_source
 from gnisi.training.structures import log_uniform, one_of, structure
 
 _STRONGEST = 2.5
+_EVEN = 0.52  # The squared mean size over the mean square is 0.64 for normal values, and 0.5 for Laplace's.
+FAINTEST_EDGE = 0.1  # As a share of the root mean square of the graph's edges.
 MOST_WORK = 1e8  # The most that rows × variables² may be, which is about what one table costs to measure.
 
 
@@ -60,10 +63,10 @@ def study_of(source: IsingModel | Source, size: int, most_rows: int = 100_000) -
 @lg.prob
 def _couplings(size: int) -> np.ndarray:
     """A graph and its couplings, from nearly independent to well below the critical point."""
-    kind = lg.sample(one_of((76, "graph"), (10, "low rank"), (5, "both"), (4, "rivals"), (5, "empty")))
+    kind = lg.sample(one_of((75, "graph"), (11, "low rank"), (5, "both"), (4, "rivals"), (5, "empty")))
     couplings = np.zeros((size, size))
     if kind in ("graph", "both") or (kind == "rivals" and lg.sample(lg.Bernoulli(0.4))):
-        couplings += _normalized(lg.sample(structure(size)) * lg.sample(_edge_values(size)))
+        couplings += _normalized(_on_graph(lg.sample(structure(size)), lg.sample(_edge_values(size))))
     if kind in ("low rank", "both"):
         couplings += _normalized(lg.sample(_low_rank(size)))
     low, high = lg.sample(one_of((1, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
@@ -115,6 +118,17 @@ def _edge_values(size: int) -> np.ndarray:
         sizes *= np.outer(strength, strength)
     positive = lg.sample(one_of((45, 0.5), (33, 1.0), (17, lg.sample(lg.Uniform(0.6, 0.95))), (5, 0.0)))
     return np.where(rng.random(shape) < positive, sizes, -sizes)
+
+
+def _on_graph(graph: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The couplings. A plain complete graph in which a few dwarf the rest loses its faintest ones.
+
+    No table could tell it from a graph with gaps, so keeping it would cast doubt on all of those.
+    """
+    square = np.mean(values**2)
+    if (to_pairs(graph) == 1).all() and np.abs(values).mean() ** 2 < _EVEN * square:
+        return graph * values * (np.abs(values) > FAINTEST_EDGE * np.sqrt(square))
+    return graph * values
 
 
 @lg.prob

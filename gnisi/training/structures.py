@@ -36,7 +36,8 @@ def _adjacency(size: int, graph: lg.RandomGraph[Any]) -> np.ndarray:
 
 @lg.prob
 def uniform(size: int) -> np.ndarray:
-    return _adjacency(size, lg.ErdosRenyi(lg.sample(density(size))))
+    share = lg.sample(one_of((5, density(size)), (1, lg.Uniform(0.3, 0.75))))
+    return _adjacency(size, lg.ErdosRenyi(lg.sample(share)))
 
 
 @lg.prob
@@ -53,8 +54,8 @@ def blocks(size: int) -> np.ndarray:
     count = round(lg.sample(log_uniform(2, max(2.1, size / 3.5))))
     inside = min(lg.sample(log_uniform(0.25, 1.6)), 1.0)
     across = lg.sample(one_of((1, 0.0), (2, inside * lg.sample(log_uniform(0.01, 0.2)))))
-    if lg.sample(lg.Bernoulli(0.15)):
-        count, inside, across = 2, 0.0, min(lg.sample(log_uniform(0.1, 1.5)), 1.0)
+    if lg.sample(lg.Bernoulli(0.2)):
+        count, inside, across = 2, 0.0, min(lg.sample(log_uniform(0.1, 2.5)), 1.0)
     skew = lg.sample(one_of((1, 1.0), (1, lg.sample(lg.Uniform(1, 3)))))  # Above 1, sizes are uneven.
 
     def block_of(position: float) -> int:
@@ -121,7 +122,7 @@ def complete(size: int) -> lg.Prob[np.ndarray]:
 def structure(size: int) -> np.ndarray:
     """Any of the graphs, at times with some vertices left out of it."""
     kinds = (
-        (25, uniform),
+        (28, uniform),
         (8, hubs),
         (14, blocks),
         (12, geometric),

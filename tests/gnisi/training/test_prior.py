@@ -5,7 +5,7 @@ import gnisi
 import lazygraph as lg
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.training.latent import ThresholdedGaussian, latent_source
-from gnisi.training.prior import Study, ising_model
+from gnisi.training.prior import Study, _on_graph, ising_model
 from gnisi.training.simulation import simulate_tables
 
 
@@ -15,6 +15,16 @@ def test_the_prior_spans_empty_to_complete_and_all_positive_to_mixed():
     positive = [np.mean(each[each != 0] > 0) for each in couplings if each.any()]
     assert np.histogram(densities, [0, 1e-9, 0.2, 0.5, 1 - 1e-9, 1])[0].all()
     assert np.histogram(positive, [0, 0.6, 1 - 1e-9, 1])[0].all()
+
+
+def test_only_a_plain_complete_graph_of_skewed_sizes_loses_its_faintest_couplings():
+    rng, whole = np.random.default_rng(0), 1 - np.eye(40)
+    skewed, normal = rng.lognormal(0, 1.5, (40, 40)), rng.normal(size=(40, 40))
+    cut = _on_graph(whole, skewed)
+    assert 0.2 < np.mean(to_pairs(cut) == 0) < 0.8
+    assert np.sum(cut**2) > 0.99 * np.sum((whole * skewed) ** 2)
+    assert to_pairs(_on_graph(whole, normal)).all()
+    assert to_pairs(_on_graph(whole * rng.random((40, 40)), skewed)).all()
 
 
 def test_latent_sources_give_spins():
