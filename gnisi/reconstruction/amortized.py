@@ -1,5 +1,6 @@
 """The default method: rounds of measuring every pair and letting the graph network judge the measurements."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.evidence import Evidence, Propagation
 from gnisi.reconstruction.features import Features, TableFeatures
 from gnisi.reconstruction.network import CompleteGraph
+from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 from gnisi.reconstruction.refinement import always_tuned
@@ -50,6 +52,9 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
             odds = inference.judge(weights)
             progress.advance()
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
+    # Filled-in cells spread the edges' shrinkage over all pairs, which mimics a cause that is common to them.
+    together = (to_pairs(patterns.tallies.together).mean() + 1) / (patterns.rows + 1)
+    odds = replace(odds, complete=odds.complete + math.log(together))
     pairs = _hedged(propagation, evidence, posterior)
     # Where the true likelihood will do the same job, this step would only add its own errors.
     if not always_tuned(patterns):

@@ -78,7 +78,9 @@ class Propagation:
         Each was judged by itself. Among correlated variables, small errors of one sign add up.
         """
         start = np.hstack([to_matrix(pairs), evidence.coefficients[:, self.patterns.size :]])
-        firmness = posterior.firmness(evidence.estimate, evidence.error)
+        # Held by its own data too, a pair moves only in the directions that the table fixes more firmly than
+        # one pair. In the slack ones, as among rivals, the measurements' shared error would move it instead.
+        firmness = posterior.firmness(evidence.estimate, evidence.error) + evidence.error**-2.0
         # The prior cancels the slope that each pair's own measurement gives, so only joint errors move it.
         slope = to_pairs(evidence.precision + evidence.precision.T) / 2 * (evidence.estimate - pairs)
         centre, precision = to_matrix(pairs - slope / firmness), to_matrix(firmness)

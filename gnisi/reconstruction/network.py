@@ -12,7 +12,6 @@ odds of an edge if it is not.
 The forward pass is written once, for numpy (fitting, which never imports torch) and for torch (training).
 """
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -25,8 +24,8 @@ from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 
 _OUTPUTS = 11 + GUESSES
 _WIDEST_PRIOR = 1.5
-# Training counts dense graphs with gaps less, which overstates the odds of a complete graph.
-_OVERSTATED = math.log(3)
+# Training labels the faintest edges as gaps: 8% of normal ones. A fit adds as much to each edge's log-odds.
+UNDERSTATED = 0.08
 
 
 class Graphs(Protocol):
@@ -172,4 +171,4 @@ class CompleteGraph:
         top = np.maximum(logits.max(axis=0), 0)
         odds = np.exp(logits - top)
         posterior = Posterior(odds / (odds.sum(axis=0) + np.exp(-top)), means, sds)
-        return posterior, EdgeOdds(edge.astype(float), complete.item() - _OVERSTATED)
+        return posterior, EdgeOdds(edge.astype(float) + UNDERSTATED, complete.item())

@@ -35,6 +35,7 @@ def test_weights_survive_a_round_trip(tmp_path):
     [
         (1, [1.0, 0.21557, 0.37146, 0.67761, 0.1602, 0.98667]),
         (2, [1.0, 0.2226, 0.36968, 0.7133, 0.13885, 0.98696]),
+        (3, [1.0, 0.84649, 0.89282, 0.96724, 0.79654, 0.99859]),
     ],
 )
 def test_older_weights_give_the_probabilities_that_they_gave(version, then):

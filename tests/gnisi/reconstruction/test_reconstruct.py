@@ -132,6 +132,15 @@ def test_spins_that_hold_one_another_down_are_fitted_better_than_by_ridge(size, 
     assert network < ridge
 
 
+def test_tuning_does_not_shift_the_couplings_that_rivals_share():
+    rng, shifts = np.random.default_rng(0), []
+    for seed in range(4):
+        truth = gnisi.IsingModel(to_matrix(-rng.uniform(0.1, 0.35, 276)), rng.normal(0, 0.3, 24))
+        fit = reconstruct(truth.sample(4000, seed=seed))
+        shifts.append(to_pairs(fit.model.couplings - truth.couplings) / to_pairs(fit.coupling_sd))
+    assert abs(np.mean(shifts)) < 0.4
+
+
 def test_filled_in_cells_do_not_pass_for_a_common_cause():
     """Two layers, with no edge inside either, and 70% of the cells missing."""
     rng, layer = np.random.default_rng(0), np.arange(24) < 6
