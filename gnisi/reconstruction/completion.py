@@ -1,5 +1,6 @@
 """Gibbs chains that fill in a table's missing cells."""
 
+from collections.abc import Iterator
 from dataclasses import astuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from gnisi.reconstruction.patterns import Patterns, Tallies
 
 _MOST_COPIES = 8
 _SPARE_ROWS = 1000  # Incomplete rows are copied up to about this many, since short arrays waste time.
-WARM_UP = 2  # Sweeps after the model has changed.
+_WARM_UP = 2  # Sweeps after the model has changed.
 
 
 class Completion:
@@ -43,13 +44,21 @@ class Completion:
             if total is not None:
                 total[rows, index] += expected
 
+    def draws(
+        self, coefficients: np.ndarray, means: np.ndarray, count: int, total: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
+        """`filled` after each of `count` sweeps, which follow a warm-up that adds nothing to `total`."""
+        for _ in range(_WARM_UP):
+            self.sweep(coefficients, means)
+        for _ in range(count):
+            self.sweep(coefficients, means, total)
+            yield self.filled
+
     def tallies(self, couplings: np.ndarray, fields: np.ndarray, sweeps: int) -> Tallies:
         """The filled-in table's tallies under a model without covariates, as a mean over `sweeps` draws."""
-        coefficients, total = np.column_stack([couplings, fields]), np.zeros((3, *couplings.shape))
-        for done in range(WARM_UP + sweeps):
-            self.sweep(coefficients, np.zeros_like(fields))
-            if done >= WARM_UP:
-                total += astuple(Tallies.of(self.filled, self.patterns.counts))
+        total = np.zeros((3, *couplings.shape))
+        for filled in self.draws(np.column_stack([couplings, fields]), np.zeros_like(fields), sweeps):
+            total += astuple(Tallies.of(filled, self.patterns.counts))
         return Tallies(*total / sweeps)
 
     def by_row(self, values: np.ndarray) -> np.ndarray:

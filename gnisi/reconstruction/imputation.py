@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gnisi.reconstruction.completion import WARM_UP, Completion
+from gnisi.reconstruction.completion import Completion
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.regressions import Regressions
 
@@ -29,7 +29,7 @@ class Imputation:
     def __init__(self, patterns: Patterns, rng: np.random.Generator) -> None:
         self._patterns, self._completion = patterns, Completion(patterns, rng)
         tallies, size = patterns.tallies, patterns.size
-        self._point = np.zeros((size, size))
+        self._point: np.ndarray  # Where `settled` last stopped.
         # The share of the first variable's rows that hold the second.
         self._share = (tallies.together + 0.5) / (tallies.together.diagonal()[:, None] + 0.5)
         # How far the rows that hold the first variable are from typical in the second.
@@ -103,12 +103,9 @@ class Imputation:
 
     def _regressions(self, point: np.ndarray, sweeps: int) -> Regressions:
         completion, means = self._completion, self._patterns.tallies.means
-        for _ in range(WARM_UP):
-            completion.sweep(point, means)
         total, slope = sweeps * completion.patterns.spins.astype(np.float32), np.zeros_like(point)
-        for _ in range(sweeps):
-            completion.sweep(point, means, total)
-            slope += Regressions(completion.patterns, means, completion.filled).slope(point)
+        for filled in completion.draws(point, means, sweeps, total):
+            slope += Regressions(completion.patterns, means, filled).slope(point)
         total /= sweeps
         regressions = Regressions(self._patterns, means, completion.by_row(total))
         regressions.tilt = slope / sweeps - regressions.slope(point)
