@@ -14,7 +14,7 @@ from gnisi.reconstruction.imputation import Imputation, Step
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
-from gnisi.reconstruction.regressions import INTERCEPT_PRECISION, Regressions
+from gnisi.reconstruction.regressions import INTERCEPT_PRECISION, Regressions, independent
 
 _NO_INFORMATION = 1e-3  # The least precision of a measurement.
 
@@ -53,13 +53,15 @@ class Propagation:
     """Runs the rounds on one table."""
 
     def __init__(self, patterns: Patterns, rng: np.random.Generator) -> None:
-        self.patterns, self.regressions = patterns, Regressions(patterns, patterns.tallies.means)
-        self._imputation = None if patterns.complete else Imputation(patterns, rng)
+        self.patterns = patterns
+        self._table = (
+            Regressions(patterns, patterns.tallies.means) if patterns.complete else Imputation(patterns, rng)
+        )
 
     def first(self, precision: float | None = None, rough: bool = False) -> Evidence:
         """The round under one centred Gaussian prior for all couplings."""
         precision = starting_precision(self.patterns.size) if precision is None else precision
-        return self.measure(self.regressions.independent(), precision, rough=rough)
+        return self.measure(independent(self.patterns), precision, rough=rough)
 
     def next(self, evidence: Evidence, posterior: Posterior) -> Evidence:
         """The round under the priors that, with the cavities in `evidence`, give `posterior`'s moments."""
@@ -119,11 +121,10 @@ class Propagation:
         rough: bool = False,
     ) -> Evidence:
         """The round under the given priors, which `Regressions.solve` describes."""
-        start = self._settle(
+        start, regressions = self._settled(
             start, lambda near, point: near.solve(point, precision, shift, True).coefficients
         )
-        size, regressions = self.patterns.size, self.regressions
-        solution = regressions.solve(start, precision, shift, rough)
+        size, solution = self.patterns.size, regressions.solve(start, precision, shift, rough)
         squares, crossed, information = regressions.score_moments(solution.coefficients)
         information = np.maximum(information, _NO_INFORMATION)
         cavities = solution.curvature.cavity_precision()
@@ -139,9 +140,9 @@ class Propagation:
         field_variance = np.vecdot(contrast, solution.curvature.solve(contrast))
 
         of_intercepts = 1 / (cavities[:, size] + INTERCEPT_PRECISION)
-        if self._imputation is not None:
-            directed, own = self._imputation.supported(directed, cavity, regressions, information)
-            of_couplings, of_fields = self._imputation.passed_on(
+        if isinstance(self._table, Imputation):
+            directed, own = self._table.supported(directed, cavity, information)
+            of_couplings, of_fields = self._table.passed_on(
                 _added_variance(cavity, own, precision), of_intercepts
             )
             cavity, field_variance = 1 / (1 / own + of_couplings), field_variance + of_fields
@@ -169,14 +170,14 @@ class Propagation:
         )
 
     def _fitted(self, start: np.ndarray, fit: Step) -> np.ndarray:
-        start = self._settle(start, fit)
-        return fit(self.regressions, start)
+        start, regressions = self._settled(start, fit)
+        return fit(regressions, start)
 
-    def _settle(self, start: np.ndarray, fit: Step) -> np.ndarray:
-        """Fill in any missing cells under what `fit` makes of the table, and say where to start it."""
-        if self._imputation is not None:
-            start, self.regressions = self._imputation.settled(start, fit)
-        return start
+    def _settled(self, start: np.ndarray, fit: Step) -> tuple[np.ndarray, Regressions]:
+        """Where to start `fit`, and on what: any missing cells are filled in under its own result."""
+        return (
+            self._table.settled(start, fit) if isinstance(self._table, Imputation) else (start, self._table)
+        )
 
 
 def _added_variance(before: np.ndarray, after: np.ndarray, prior: np.ndarray | float) -> np.ndarray:

@@ -7,6 +7,7 @@ a linear term brings the slope to that of the draws. A fit is then a Newton step
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -23,13 +24,45 @@ _NOISE = 1 / 8  # The variance that drawing may add, as a share of the table's o
 Step = Callable[[Regressions, np.ndarray], np.ndarray]  # From coefficients to better ones.
 
 
+class Tilted(Regressions):
+    """Regressions on the gaps' means, `filled`, whose slope at `point` a linear term brings to `slope`.
+
+    `noise` gives the variance of that slope from each regression's mass.
+    """
+
+    def __init__(
+        self,
+        patterns: Patterns,
+        filled: np.ndarray,
+        point: np.ndarray,
+        slope: np.ndarray,
+        noise: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        super().__init__(patterns, patterns.tallies.means, filled)
+        self.point, self.point_mass = point, self.mass(point)
+        self.tilt, self.noise = slope - super()._log_likelihood(point)[1], noise(self.point_mass)
+        # Where the means hold little information, the tilt or its noise would carry a coefficient far off.
+        self._drag = np.abs(self.tilt) / (2 * _LONGEST_STEP)
+        self._drag[:, : self.size] += np.sqrt(self.noise) / _NOISIEST_STEP
+
+    def _log_likelihood(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        value, gradient = super()._log_likelihood(point)
+        return value + np.vecdot(point, self.tilt), gradient + self.tilt
+
+    def _prior(
+        self, precision: np.ndarray | float, shift: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        precisions, shifts = super()._prior(precision, shift)
+        return precisions + self._drag, shifts + self._drag * self.point
+
+
 class Imputation:
     """Keeps the missing cells of one table in step with a fit."""
 
     def __init__(self, patterns: Patterns, rng: np.random.Generator) -> None:
         self._patterns, self._completion = patterns, Completion(patterns, rng)
         tallies, size = patterns.tallies, patterns.size
-        self._point: np.ndarray  # Where `settled` last stopped.
+        self._near: Tilted  # Where `settled` last stopped.
         # The share of the first variable's rows that hold the second.
         self._share = (tallies.together + 0.5) / (tallies.together.diagonal()[:, None] + 0.5)
         # How far the rows that hold the first variable are from typical in the second.
@@ -64,18 +97,18 @@ class Imputation:
             point = point + move
             if step + 1 >= self._fewest_steps and carry < _SETTLED:
                 break
-        self._point = point
-        return point, self._regressions(point, self._sweeps)
+        self._near = self._regressions(point, self._sweeps)
+        return point, self._near
 
     def supported(
-        self, directed: np.ndarray, cavity: np.ndarray, near: Regressions, information: np.ndarray
+        self, directed: np.ndarray, cavity: np.ndarray, information: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The cavities of the settled regressions, less what echoes the model and with the noise of drawing.
 
         `information` is what each regressor seems to hold by itself.
         """
         tallies, size, share = self._patterns.tallies, self._patterns.size, self._share
-        mass = near.mass(self._point) + 1e-9
+        near, mass = self._near, self._near.point_mass + 1e-9
         # A regressor tells nothing in rows where the response hardly varies, as after a screening question.
         real = np.clip(tallies.shared_variation / share, 1e-3, 1)
         # Nor does the part of its mean that comes from the response, whose slope the tilt cancels.
@@ -83,16 +116,16 @@ class Imputation:
             near.tilt[:, :size] ** 2 * ((1 - tallies.means**2) / mass)[:, None] / np.maximum(1 - share, 0.02)
         )
         real *= np.maximum(1 - echo / information, share)
-        under, own = self._point[:, :size], cavity * real
+        under, own = near.point[:, :size], cavity * real
         step = (directed - under) / real
         # The tilt does not level off as a likelihood does, so a long step is as doubtful as it is long.
         doubt = np.maximum(np.abs(step) - _LONGEST_STEP, 0) ** 2
-        return under + step, 1 / ((own + self._noise(mass, self._sweeps)) / own**2 + doubt)
+        return under + step, 1 / ((own + near.noise) / own**2 + doubt)
 
     def passed_on(self, doubt: np.ndarray, of_intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The variance that couplings and fields gain from doubt about the coefficients that fill gaps."""
         means = self._patterns.tallies.means
-        slopes = self._point[:, : len(means)] * (1 - means**2)[:, None]
+        slopes = self._near.point[:, : len(means)] * (1 - means**2)[:, None]
         of_couplings = doubt @ slopes**2
         # A coupling moves a field by its other spin's mean, and more if the rows with both are untypical.
         of_fields = (
@@ -101,21 +134,16 @@ class Imputation:
         of_fields += ((1 - self._share) * slopes.T**2) @ of_intercepts
         return of_couplings + of_couplings.T, of_fields
 
-    def _regressions(self, point: np.ndarray, sweeps: int) -> Regressions:
+    def _regressions(self, point: np.ndarray, sweeps: int) -> Tilted:
         completion, means = self._completion, self._patterns.tallies.means
         total, slope = sweeps * completion.patterns.spins.astype(np.float32), np.zeros_like(point)
         for filled in completion.draws(point, means, sweeps, total):
             slope += Regressions(completion.patterns, means, filled).slope(point)
         total /= sweeps
-        regressions = Regressions(self._patterns, means, completion.by_row(total))
-        regressions.tilt = slope / sweeps - regressions.slope(point)
-        # Where the means hold little information, the tilt or its noise would carry a coefficient far off.
-        drag = np.abs(regressions.tilt) / (2 * _LONGEST_STEP)
-        drag[:, : len(point)] += np.sqrt(self._noise(regressions.mass(point), sweeps)) / _NOISIEST_STEP
-        regressions.hold = drag, drag * point
-        return regressions
+        noise = partial(self._noise, sweeps)
+        return Tilted(self._patterns, completion.by_row(total), point, slope / sweeps, noise)
 
-    def _noise(self, mass: np.ndarray, sweeps: int) -> np.ndarray:
+    def _noise(self, sweeps: int, mass: np.ndarray) -> np.ndarray:
         """The variance that drawing adds to each coupling's slope, given each regression's `mass`."""
         tallies = self._patterns.tallies
         # A gap's variance lies between its column's, and what all other columns would leave of that.

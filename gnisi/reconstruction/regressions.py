@@ -50,20 +50,22 @@ class Solution:
     slope: np.ndarray
 
 
-class Regressions:
-    """The regressions of a table. `filled` is its spins with every gap filled, to serve as regressors.
+def independent(patterns: Patterns) -> np.ndarray:
+    """The coefficients of a model without couplings."""
+    size, rows = patterns.size, patterns.rows
+    coefficients = np.zeros((size, size + 1 + patterns.covariates.shape[1]))
+    coefficients[:, size] = np.arctanh(patterns.tallies.means * rows / (rows + 1))
+    return coefficients
 
-    Each log-likelihood also has the linear term `tilt` · coefficients, and `hold` is a precision and a shift
-    that are added to every prior. Both start at zero.
-    """
+
+class Regressions:
+    """The regressions of a table. `filled` is its spins with every gap filled, to serve as regressors."""
 
     def __init__(self, patterns: Patterns, means: np.ndarray, filled: np.ndarray | None = None) -> None:
         self.size, self.means, self.rows = patterns.size, means, patterns.rows
         self.width = patterns.size + 1 + patterns.covariates.shape[1]
         self._distinct = len(patterns.spins)
         self._hessians: tuple[np.ndarray, np.ndarray] | None = None
-        self.tilt = np.zeros((self.size, self.width))
-        self.hold = self.tilt, self.tilt
         self.blocks = []
         for start in range(0, self._distinct, _BLOCK):
             rows = slice(start, start + _BLOCK)
@@ -85,12 +87,6 @@ class Regressions:
         for block, counts in parts:
             total += (block.regressors * counts.astype(np.float32)) @ block.regressors.T
         return total / self.rows
-
-    def independent(self) -> np.ndarray:
-        """The coefficients of a model without couplings."""
-        coefficients = np.zeros((self.size, self.width))
-        coefficients[:, self.size] = np.arctanh(self.means * self.rows / (self.rows + 1))
-        return coefficients
 
     def solve(
         self,
@@ -169,8 +165,7 @@ class Regressions:
 
     def slope(self, coefficients: np.ndarray) -> np.ndarray:
         """The gradient of each log-likelihood."""
-        nothing = np.zeros_like(coefficients)
-        return self._log_posterior(nothing, nothing, coefficients)[1]
+        return self._log_likelihood(coefficients)[1]
 
     def score_moments(self, coefficients: np.ndarray) -> np.ndarray:
         """For u = residual of i × spin j, and its mirror image v: Σ u², Σ u v, and the expected Σ u²."""
@@ -211,11 +206,15 @@ class Regressions:
         precisions[:, self.size] = INTERCEPT_PRECISION
         np.fill_diagonal(precisions, _EXCLUDED)
         np.fill_diagonal(shifts, 0)
-        return precisions + self.hold[0], shifts + self.hold[1]
+        return precisions, shifts
 
     def _log_posterior(
         self, precision: np.ndarray, shift: np.ndarray, point: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        value, gradient = self._log_likelihood(point)
+        return value + np.vecdot(point, shift - precision * point / 2), gradient + shift - precision * point
+
+    def _log_likelihood(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         single = point.astype(np.float32)
 
         def of(block: Block) -> np.ndarray:
@@ -226,9 +225,8 @@ class Regressions:
             gradient = (block.weights * (block.responses - expected)) @ block.regressors.T
             return np.column_stack([gradient, np.vecdot(block.weights, log_p)])
 
-        total, shift = self.total(of, 2), shift + self.tilt
-        value = total[:, -1] + np.vecdot(point, shift - precision * point / 2)
-        return value, total[:, :-1] + shift - precision * point
+        total = self.total(of, 2)
+        return total[:, -1], total[:, :-1]
 
     def _drift(self, change: np.ndarray) -> float:
         return float(np.vecdot(change @ self.gram, change).mean())

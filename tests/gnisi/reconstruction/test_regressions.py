@@ -7,7 +7,7 @@ from gnisi.reconstruction import regressions
 from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns, Tallies
-from gnisi.reconstruction.regressions import Regressions
+from gnisi.reconstruction.regressions import Regressions, independent
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def lattice():
 def solved(spins, precision):
     patterns = Patterns.of(spins)
     system = Regressions(patterns, patterns.tallies.means)
-    return system.solve(system.independent(), precision)
+    return system.solve(independent(patterns), precision)
 
 
 def test_each_regression_is_scikit_learns(lattice):
