@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pyro
@@ -14,6 +14,7 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.network import Mixture, forward, shapes
 from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.weights import Weights
+from gnisi.training.measuring import Example
 from gnisi.training.prior import FAINTEST_EDGE
 
 _SQUARED_ERROR_WEIGHT = 0.25
@@ -65,15 +66,6 @@ class SpikeAndSlab(TorchDistribution):
             self.log_weights - ((value - self.means) ** 2 / variances + (2 * math.pi * variances).log()) / 2
         )
         return torch.where(exact & (value == 0), self.log_weights[0], terms.logsumexp(0))
-
-
-class Example(NamedTuple):
-    """The network's inputs for a table of `size` variables, and the truth as a `Table` has it."""
-
-    features: Features
-    size: int
-    couplings: np.ndarray
-    resolution: np.ndarray
 
 
 class Batch:

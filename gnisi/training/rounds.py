@@ -2,25 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from itertools import chain
 
 import numpy as np
 import torch
 
-from gnisi.reconstruction.amortized import Inference
-from gnisi.reconstruction.features import Features
-from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Weights
 from gnisi.training.descent import Task, Tensors, device
-from gnisi.training.guide import Batch, Example, losses
+from gnisi.training.guide import Batch, losses
+from gnisi.training.measuring import Example, measure_tables
 from gnisi.training.settings import Settings
-from gnisi.training.simulation import StoredTable, Table
-from lazygraph.support.blas import serial_blas
-from lazygraph.support.parallel import checkpoint, parallel_map
-from lazygraph.support.progress import Progress
+from gnisi.training.simulation import StoredTable
 from lazygraph.support.seeds import Seed, generator
 
-_PIECE, _TABLES_AT_ONCE = 25, 1600  # Tables for one worker at a time, and for all of them.
 _PAIRS_A_WEIGHT = 30  # About how many pairs have a total weight of 1, which brings a batch's loss near 1.
 
 
@@ -33,14 +26,7 @@ class Examples:
     @cached_property
     def _examples(self) -> list[Example]:
         """Measured on first use, so a resumed run spends nothing on the rounds that it has finished."""
-        examples: list[Example] = []
-        with Progress(len(self), "measuring") as progress:
-            for start in range(0, len(self), _TABLES_AT_ONCE):
-                some = [table.read() for table in self._tables[start : start + _TABLES_AT_ONCE]]
-                pieces = [some[first : first + _PIECE] for first in range(0, len(some), _PIECE)]
-                examples += chain.from_iterable(parallel_map(partial(_measure, self._finished), pieces))
-                progress.advance(len(some))
-        return examples
+        return measure_tables(self._tables, self._finished)
 
     def __len__(self) -> int:
         return len(self._tables)
@@ -65,21 +51,6 @@ class Examples:
         batches = map(self.batch, self.groups(range(len(self)), least_pairs))
         totals = [each.weight**2 @ each.table_mean(losses(weights, each)).asinh() for each in batches]
         return torch.stack(totals).sum().item() / len(self)
-
-
-def _measure(finished: Sequence[Weights], tables: Sequence[Table]) -> list[Example]:
-    examples = []
-    with serial_blas():
-        for table in tables:
-            checkpoint()
-            inference = Inference(Patterns.of(table.spins), generator(0))
-            for weights in finished:
-                inference.judge(weights)
-                inference.measure()
-            even, odd, *others = inference.features
-            halved = Features(even.astype(np.float16), odd.astype(np.float16), *others)
-            examples.append(Example(halved, table.spins.shape[1], table.couplings, table.resolution))
-    return examples
 
 
 def round_task(

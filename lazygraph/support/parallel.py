@@ -40,12 +40,15 @@ def workers(threads: int | None = None, *, cluster: Any = None) -> Iterator[None
         yield
 
 
-def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool = False) -> list[B]:
+def parallel_map(
+    function: Callable[[A], B], items: Iterable[A], *, local: bool = False, processes: bool = False
+) -> list[B]:
     """`[function(item) for item in items]`, side by side. A map inside another runs serially.
 
     `function` may run in another process, so it returns its results and changes nothing shared. Work that
     writes into shared arrays, or is too short to send away, passes `local=True`. That stays on threads, and
-    skips joblib, which looks for results only every 10 ms.
+    skips joblib, which looks for results only every 10 ms. Long work that holds the GIL passes
+    `processes=True`, and gets as many processes as it would have had threads.
     """
     items = list(items)
     client = None if local else _client.get()
@@ -56,6 +59,11 @@ def parallel_map(function: Callable[[A], B], items: Iterable[A], *, local: bool 
     import joblib
 
     stop, threads = threading.Event(), _threads.get() or _cores()
+    if processes:  # After a failure joblib kills its workers, so they need not be told to stop.
+        run = partial(_run, function, stopped=lambda: False)
+        return joblib.Parallel(threads, "loky", batch_size=1, max_nbytes=None)(
+            map(joblib.delayed(run), items)
+        )
     run = partial(_run, function, stopped=stop.is_set)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(threads)) if local else None

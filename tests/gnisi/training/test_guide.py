@@ -11,7 +11,8 @@ from gnisi.reconstruction.network import UNDERSTATED, Mixture
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import shipped_network
-from gnisi.training.guide import Batch, Example, SpikeAndSlab, guide
+from gnisi.training.guide import Batch, SpikeAndSlab, guide
+from gnisi.training.measuring import Example
 
 
 def test_the_guide_on_a_batch_is_the_network_that_fits_run(monkeypatch):

@@ -6,7 +6,7 @@ import lazygraph as lg
 from gnisi.commands import main
 from gnisi.reconstruction.reconstruct import reconstruct
 from gnisi.reconstruction.weights import load_network
-from gnisi.training import rounds
+from gnisi.training import measuring, rounds
 from gnisi.training.prior import Study
 from gnisi.training.train import train
 
@@ -46,12 +46,21 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     np.testing.assert_equal(resumed, whole)
     assert sum(value.requires_grad for value in steps) == 9 + 1  # Only the interrupted step ran twice.
 
-    monkeypatch.delattr(rounds, "Inference")  # Finished rounds measure no table again.
+    monkeypatch.delattr(rounds, "measure_tables")  # Finished rounds measure no table again.
     np.testing.assert_equal(load_network(train(tmp_path / "broken", prior(), **SMALL)), whole)
 
     for other in (prior(), SMALL | {"steps": 10}), (prior(0.3), SMALL):
         with pytest.raises(lg.InputError, match="other settings or another prior"):
             train(tmp_path / "broken", other[0], **other[1])
+
+
+def test_tables_measured_in_processes_give_the_same_weights(tmp_path, monkeypatch):
+    here = load_network(train(tmp_path / "threads", prior(), **SMALL))
+    monkeypatch.setattr(measuring, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(measuring, "Inference", None)  # Only a worker's own copy of the module can measure.
+    monkeypatch.setattr(measuring, "_PIECE", 2)
+    with lg.workers(2):
+        np.testing.assert_equal(load_network(train(tmp_path / "processes", prior(), **SMALL)), here)
 
 
 def test_the_command_searches_on_a_prior_from_a_file(tmp_path, capsys):

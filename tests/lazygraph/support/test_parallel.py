@@ -40,6 +40,25 @@ def test_a_failure_stops_the_other_tasks(local):
     assert stopped.wait(30)
 
 
+def test_processes_keep_the_order_and_pass_on_errors():
+    def task(item):
+        if item < 0:
+            raise lg.InputError("bad")
+        return (
+            item,
+            os.getpid(),
+            parallel_map(lambda _: threading.get_ident(), range(2)),
+            threading.get_ident(),
+        )
+
+    with lg.workers(2):
+        found = parallel_map(task, range(4), processes=True)
+        with pytest.raises(lg.InputError, match="bad"):
+            parallel_map(task, [0, -1], processes=True)
+    assert [item for item, *_ in found] == [0, 1, 2, 3]
+    assert all(process != os.getpid() and inner == [thread] * 2 for _, process, inner, thread in found)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_threads_and_forked_children_get_the_serial_result():
     serial = [chain(seed) for seed in range(3)]
