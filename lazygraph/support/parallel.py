@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
@@ -60,10 +61,10 @@ def parallel_map(
 
     stop, threads = threading.Event(), _threads.get() or _cores()
     if processes:  # After a failure joblib kills its workers, so they need not be told to stop.
-        run = partial(_run, function, stopped=lambda: False)
-        return joblib.Parallel(threads, "loky", batch_size=1, max_nbytes=None)(
-            map(joblib.delayed(run), items)
-        )
+        tasks = map(joblib.delayed(partial(_run, function, stopped=lambda: False)), items)
+        with warnings.catch_warnings():  # Between tasks it replaces a worker that has grown by 300 MB.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            return joblib.Parallel(threads, "loky", batch_size=1, max_nbytes=None)(tasks)
     run = partial(_run, function, stopped=stop.is_set)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(threads)) if local else None
