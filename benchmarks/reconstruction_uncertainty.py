@@ -12,12 +12,19 @@ from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.reconstruct import reconstruct
 
 _SIZE = 0.1  # A small coupling by the standards of most fields.
+_SHORT = [(9, 100, 1.0), (16, 150, 1.2), (25, 60, 1.0), (49, 200, 1.0)]
 
 
 def run(data: Path | None) -> Iterator[Row]:
     pairs, fields = _pooled([(case, case.spins()) for repeat in range(10) for case in cases(repeat)])
     yield from calibration(pairs)
     yield from coverage("complete tables", pairs, fields)
+    short = [
+        Case(family, *setting, repeat) for family in FAMILIES for setting in _SHORT for repeat in range(10)
+    ]
+    pairs, fields = _pooled([(case, case.spins()) for case in short])
+    yield from _gaps("short tables: P(edge), all models", pairs.probability, pairs.exists)
+    yield from coverage("short tables", pairs, fields)
     for name, spoil in AWKWARD.items():
         every = [Case(family, 25, 2000, 1.0, repeat) for family in FAMILIES for repeat in range(3)]
         tables = [(case, spoil(case, np.random.default_rng(k))) for k, case in enumerate(every)]
@@ -48,7 +55,6 @@ def _pooled(tables: list[tuple[Case, np.ndarray]]) -> tuple[pd.DataFrame, np.nda
 
 
 def calibration(pairs: pd.DataFrame) -> Iterator[Row]:
-    """The gaps between stated probabilities and frequencies, in ten equal bins of probability."""
     for task, stated, happened in [
         ("P(edge), all models", pairs.probability, pairs.exists),
         (
@@ -63,10 +69,15 @@ def calibration(pairs: pd.DataFrame) -> Iterator[Row]:
         ),
         (f"P(coupling above {_SIZE} in size), all models", pairs.above, pairs.large),
     ]:
-        tenth = np.minimum(10 * stated, 9).astype(int)
-        excess = np.abs(np.bincount(tenth, stated) - np.bincount(tenth, happened))
-        yield Row(f"{task}: worst bin", "gap to frequency", (excess / np.bincount(tenth)).max())
-        yield Row(f"{task}: mean over pairs", "gap to frequency", excess.sum() / len(tenth))
+        yield from _gaps(task, stated, happened)
+
+
+def _gaps(task: str, stated: pd.Series, happened: pd.Series) -> Iterator[Row]:
+    """Between stated probabilities and frequencies, in ten equal bins of probability."""
+    tenth = np.minimum(10 * stated, 9).astype(int)
+    excess = np.abs(np.bincount(tenth, stated) - np.bincount(tenth, happened))
+    yield Row(f"{task}: worst bin", "gap to frequency", (excess / np.bincount(tenth)).max())
+    yield Row(f"{task}: mean over pairs", "gap to frequency", excess.sum() / len(tenth))
 
 
 def coverage(name: str, pairs: pd.DataFrame, fields: np.ndarray) -> Iterator[Row]:

@@ -41,16 +41,21 @@ class Inference:
         self.evidence = self.propagation.next(self.evidence, self.posterior)
         self.features = self._table(self.evidence, self.posterior)
 
+    def run(self, rounds: Sequence[Weights]) -> EdgeOdds:
+        """Take every round."""
+        with Progress(len(rounds), "fitting") as progress:
+            for index, weights in enumerate(rounds):
+                if index:
+                    self.measure()
+                odds = self.judge(weights)
+                progress.advance()
+        return odds
+
 
 def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.Generator) -> Estimate:
-    """Run the trained rounds."""
-    with Progress(len(rounds), "fitting") as progress:
-        inference = Inference(patterns, rng)
-        for index, weights in enumerate(rounds):
-            if index:
-                inference.measure()
-            odds = inference.judge(weights)
-            progress.advance()
+    """The estimate that the trained rounds lead to."""
+    inference = Inference(patterns, rng)
+    odds = inference.run(rounds)
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
     # Filled-in cells spread the edges' shrinkage over all pairs, which mimics a cause that is common to them.
     together = (to_pairs(patterns.tallies.together).mean() + 1) / (patterns.rows + 1)

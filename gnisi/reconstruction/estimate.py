@@ -22,7 +22,7 @@ class Estimate:
     matches_moments: bool = True
     """False if the model was tuned to the table's means and correlations, and still misses them."""
     all_coupled: bool = False
-    """True if a complete graph is likelier than one with absent edges."""
+    """True if a complete graph is clearly likelier than one with absent edges."""
 
     def with_uncertainty_of(self, other: "Estimate") -> "Estimate":
         """This model, with the intervals and probabilities of `other`."""

@@ -15,7 +15,7 @@ from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import Posterior
 
-EVEN, ODD, GUESSES = 45, 22, 3
+EVEN, ODD, GUESSES = 52, 22, 3
 _FINEST_ERROR = (
     0.003  # The network is told no smaller error, since training has none. Ratios to it stay exact.
 )
@@ -55,6 +55,7 @@ class TableFeatures:
         bulk = (1 + np.sqrt(size / max(together.mean(), 1))) ** 2 - 1
         # Couplings of low rank are about minus the inverse correlations, within the outlying eigenvectors.
         outliers = spectral.filtered(lambda x: _above(x, bulk) * x / (1 + np.abs(x)))
+        self._factors = self._common_causes(spectral, bulk)
         scale = to_pairs(np.outer(sds, sds))
         self._alignment = np.tanh(leading * 4)
         self._templates = [
@@ -137,9 +138,28 @@ class TableFeatures:
             np.log(min(self._size, 400)) - 3,
             np.log(min(self._rows / self._size, 5000)) / 2 - 1.5,
             *_background(z, [self._alignment, np.tanh(guesses[2] / error)]),
+            *self._factors,
         ]
         groups = even, odd, [estimate, error, gap, chance], typical, list(guesses)
         return Features(*(_columns(group, len(z)) for group in groups))
+
+    def _common_causes(self, correlations: "_Spectral", bulk: float) -> list[Any]:
+        """How many eigenvectors stand out from the `bulk`, and how each pair's two variables load on them.
+
+        Separate groups have loadings at right angles, and causes that touch every variable seldom do.
+        """
+        values, vectors = correlations.values.clip(min=0), correlations.vectors
+        weights = _above(values, bulk) * values / (1 + values) + 1e-9
+        products = (vectors * weights) @ vectors.T
+        squares = products.diagonal()
+        cosines = to_pairs(products / np.sqrt(np.outer(squares, squares)))
+        return [
+            2 * np.abs(cosines),
+            2 * np.exp(-((cosines / 0.15) ** 2)),
+            *self._both(np.log(squares / squares.mean() + 0.05)),
+            np.log(weights.sum() ** 2 / (weights @ weights)),
+            *np.log1p(values[::-1].take([1, 3], mode="clip") / bulk),
+        ]
 
     def _magnitudes(
         self, size: np.ndarray, error: np.ndarray, previous: Posterior
@@ -214,11 +234,11 @@ class _Spectral:
 
     def __init__(self, matrix: np.ndarray) -> None:
         self._matrix = matrix
-        self.values, self._vectors = np.linalg.eigh(matrix)
+        self.values, self.vectors = np.linalg.eigh(matrix)
 
     def filtered(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Each pair's entry of f(matrix), less the part due to its own entry, and so to its own noise."""
-        values, vectors = self.values, self._vectors
+        values, vectors = self.values, self.vectors
         # An entry's derivative in itself needs f's divided differences. The offset makes them safe at ties.
         shifted = values + 1e-6 * (np.abs(values).max() + 1e-9)
         gaps = shifted[:, None] - values

@@ -24,8 +24,6 @@ from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 
 _OUTPUTS = 11 + GUESSES
 _WIDEST_PRIOR = 1.5
-# Training labels the faintest edges as gaps: 8% of normal ones. A fit adds as much to each edge's log-odds.
-UNDERSTATED = 0.08
 
 
 class Graphs(Protocol):
@@ -171,4 +169,4 @@ class CompleteGraph:
         top = np.maximum(logits.max(axis=0), 0)
         odds = np.exp(logits - top)
         posterior = Posterior(odds / (odds.sum(axis=0) + np.exp(-top)), means, sds)
-        return posterior, EdgeOdds(edge.astype(float) + UNDERSTATED, complete.item())
+        return posterior, EdgeOdds(edge.astype(float), complete.item())

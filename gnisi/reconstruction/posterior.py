@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 _STIFFNESS = 2.0
+_CONVINCING = np.log(3)  # The log-odds above which a graph is read as complete.
 
 
 @dataclass(frozen=True)
@@ -128,14 +129,14 @@ class EdgeOdds:
 
     @property
     def all_coupled(self) -> bool:
-        return self.complete > 0
+        return self.complete > _CONVINCING
 
     @property
     def probability(self) -> np.ndarray:
-        """The probability of each edge. A complete graph counts only once it is the likelier reading.
+        """The probability of each edge, under the reading of the graph that `all_coupled` gives.
 
-        Few tables can rule one out, since its couplings may be as faint as one likes. Counting that doubt
-        would lift every gap of a sparse graph. And a graph that reads as complete nearly always is.
+        Few tables can rule out a complete graph, since its couplings may be as faint as one likes. Counting
+        that doubt would lift every gap of a sparse graph. One that reads as complete nearly always is.
         """
-        complete = expit(6 * self.complete)
+        complete = expit(2 * self.complete) if self.all_coupled else 0
         return complete + (1 - complete) * expit(self.edges)

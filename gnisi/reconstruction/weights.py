@@ -10,7 +10,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from gnisi.reconstruction.network import UNDERSTATED, shapes
+from gnisi.reconstruction.network import shapes
 from lazygraph.support.errors import InputError
 from lazygraph.support.writing import PathLike, output_file
 
@@ -28,7 +28,7 @@ class Format(NamedTuple):
 
 
 # Its version changes whenever the features or the forward pass do.
-NETWORK = Format("gnisi-network", 4)
+NETWORK = Format("gnisi-network", 5)
 
 
 def write_arrays(path: PathLike, arrays: Weights, kind: Format, **about: str) -> None:
@@ -89,16 +89,17 @@ def load_network(path: PathLike) -> list[Weights]:
 def _migrated(name: str, array: np.ndarray, version: int) -> np.ndarray:
     """A stored array in today's shape, with which the network gives the answers that it gave."""
     kind = name.partition("/")[2]
-    if kind == "even" and array.ndim == 2 and version < 3:  # It lacks the features of the background.
-        return np.pad(array, [(0, 13), (0, 0)])
+    if kind == "even" and array.ndim == 2 and version < 5:
+        # Version 3 added the inputs about the background, and 5 those about common causes.
+        return np.pad(array, [(0, 13 * (version < 3) + 7), (0, 0)])
     if kind in ("head", "head_bias") and array.ndim:
         # Version 2 added a correction to the odds of an edge, and 3 the odds of a complete graph.
         for bias in [0, -20][version - 1 :]:
             array = np.insert(array, array.shape[-1], bias if kind == "head_bias" else 0, axis=-1)
-    if kind == "head_bias" and array.ndim == 1 and len(array) > 2 and version < 4:
-        # Its odds of an edge were read as they stood, and those of a complete graph at a third. A pair adds
-        # up the outputs of its two copies.
-        return array - np.pad([UNDERSTATED, np.log(3)], (len(array) - 2, 0)) / 2
+    if kind == "head_bias" and array.ndim == 1 and len(array) > 2 and version < 5:
+        # Version 4's odds of an edge were read 8% higher, and earlier odds of a complete graph at a third.
+        # A pair adds up the outputs of its two copies.
+        return array + np.pad([0.08, 0] if version == 4 else [0, -np.log(3)], (len(array) - 2, 0)) / 2
     return array
 
 

@@ -15,7 +15,7 @@ from gnisi.reconstruction.weights import Format, Weights, read_arrays, write_arr
 from lazygraph.support.errors import LazygraphError
 from lazygraph.support.progress import Progress
 
-_FORMAT = Format("gnisi-checkpoint", 3, oldest=3)
+_FORMAT = Format("gnisi-checkpoint", 4, oldest=4)
 _VALIDATIONS = 12
 _PATIENCE = 4  # Validations without a new best.
 

@@ -18,7 +18,7 @@ from gnisi.training.measuring import Example
 from gnisi.training.prior import FAINTEST_EDGE
 
 _SQUARED_ERROR_WEIGHT = 0.25
-_COMPLETENESS_WEIGHT = 0.4
+_COMPLETENESS_WEIGHT = 1.0
 _ROUND_PAIRS = 256
 _ON_EDGES = (
     "even",

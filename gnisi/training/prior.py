@@ -9,7 +9,7 @@ import lazygraph as lg
 from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.training.latent import Source, latent_source
-from gnisi.training.structures import log_uniform, one_of, structure
+from gnisi.training.structures import fading, log_uniform, one_of, structure
 
 _STRONGEST = 2.5
 _EVEN = 0.52  # The squared mean size over the mean square is 0.64 for normal values, and 0.5 for Laplace's.
@@ -63,12 +63,17 @@ def study_of(source: IsingModel | Source, size: int, most_rows: int = 100_000) -
 @lg.prob
 def _couplings(size: int) -> np.ndarray:
     """A graph and its couplings, from nearly independent to well below the critical point."""
-    kind = lg.sample(one_of((75, "graph"), (11, "low rank"), (5, "both"), (4, "rivals"), (5, "empty")))
+    kinds = (68, "graph"), (11, "low rank"), (5, "both"), (7, "fading"), (4, "rivals"), (5, "empty")
+    kind = lg.sample(one_of(*kinds))
     couplings = np.zeros((size, size))
     if kind in ("graph", "both") or (kind == "rivals" and lg.sample(lg.Bernoulli(0.4))):
         couplings += _normalized(_on_graph(lg.sample(structure(size)), lg.sample(_edge_values(size))))
     if kind in ("low rank", "both"):
         couplings += _normalized(lg.sample(_low_rank(size)))
+    if kind == "fading":  # All of one sign, so that the faint couplings show in their sum.
+        scatter = lg.sample(one_of((2, 0.0), (1, lg.sample(lg.Uniform(0, 0.5)))))
+        factors = lg.sample(lg.random_generator()).lognormal(0, scatter, couplings.shape)
+        couplings = lg.sample(fading(size)) * factors
     low, high = lg.sample(one_of((1, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
     couplings = _normalized(couplings) * lg.sample(log_uniform(low, high))
     return couplings - lg.sample(_rivalry(size)) if kind == "rivals" else couplings
@@ -133,11 +138,13 @@ def _on_graph(graph: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 @lg.prob
 def _low_rank(size: int) -> np.ndarray:
-    """A few stored patterns, as in a Hopfield network."""
-    rank = round(lg.sample(log_uniform(1, 6)))
-    patterns = lg.sample(lg.random_generator()).normal(0, 1, (size, rank))
-    patterns = lg.sample(one_of((2, patterns), (2, np.sign(patterns)), (1, np.abs(patterns))))
-    return patterns @ patterns.T
+    """A few stored patterns, as in a Hopfield network. Each covers all variables, or a group of its own."""
+    rng, rank = lg.sample(lg.random_generator()), round(lg.sample(log_uniform(1, 6)))
+    values = rng.normal(0, 1, (size, rank))
+    groups = (rng.integers(rank, size=(size, 1)) == np.arange(rank)) * np.exp(values * rng.uniform(0, 0.4))
+    patterns = lg.sample(one_of((2, values), (2, np.sign(values)), (1, np.abs(values)), (1, groups)))
+    # Patterns of equal strength could cancel exactly, and such chance zeros would be learnt as gaps.
+    return patterns * rng.lognormal(0, 0.1, rank) @ patterns.T
 
 
 @lg.prob

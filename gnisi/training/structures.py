@@ -128,7 +128,7 @@ def structure(size: int) -> np.ndarray:
         (12, geometric),
         (12, lattice),
         (12, grown),
-        (7, fading),
+        (3, fading),
         (12, complete),
     )
     graph = lg.sample(lg.sample(one_of(*kinds))(size))

@@ -3,10 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
+from scipy.special import expit
 
 import gnisi
-from gnisi.reconstruction.amortized import graph_network
-from gnisi.reconstruction.pairs import to_matrix, to_pairs
+from gnisi.reconstruction.amortized import Inference, graph_network
+from gnisi.reconstruction.pairs import to_matrix
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import NETWORK, load_network, save_network, shipped_network
 from lazygraph import InputError
@@ -36,14 +37,16 @@ def test_weights_survive_a_round_trip(tmp_path):
         (1, [1.0, 0.21557, 0.37146, 0.67761, 0.1602, 0.98667]),
         (2, [1.0, 0.2226, 0.36968, 0.7133, 0.13885, 0.98696]),
         (3, [1.0, 0.84649, 0.89282, 0.96724, 0.79654, 0.99859]),
+        (4, [1.0, 0.97712, 0.98424, 0.99479, 0.96591, 0.99973]),
     ],
 )
-def test_older_weights_give_the_probabilities_that_they_gave(version, then):
+def test_older_weights_give_the_odds_that_they_gave(version, then):
     states = np.arange(16)[:, None] >> np.arange(4) & 1
     rows = states.repeat([30, 5, 7, 19, 12, 3, 6, 14, 9, 8, 2, 11, 16, 4, 10, 25], axis=0)
-    weights = Path(__file__).parent / f"stored/network-{version}.safetensors"
-    fit = gnisi.fit(rows, weights=weights, time_series=False)
-    np.testing.assert_allclose(to_pairs(fit.edge_probability), then, atol=1e-3)
+    inference = Inference(Patterns.of(2 * rows.astype(np.int8) - 1), np.random.default_rng(0))
+    odds = inference.run(load_network(Path(__file__).parent / f"stored/network-{version}.safetensors"))
+    as_then_read = 1 - expit(-odds.edges) * expit(-6 * odds.complete)
+    np.testing.assert_allclose(as_then_read, then, atol=1e-3)
 
 
 @pytest.mark.parametrize(

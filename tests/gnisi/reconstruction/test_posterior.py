@@ -38,10 +38,12 @@ def test_empirical_bayes_finds_the_share_of_edges():
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.floats(-30, 30), st.floats(-30, 30))
-def test_an_edges_probability_follows_the_likelier_reading_of_the_graph(edge, complete):
+def test_an_edges_probability_follows_the_reading_of_the_graph(edge, complete):
     odds = EdgeOdds(np.array([edge]), complete)
     (found,), bayes = odds.probability, 1 - expit(-edge) * expit(-complete)
-    low, high = (bayes, 1) if odds.all_coupled else (expit(edge), bayes)
-    assert low - 1e-12 <= found <= high + 1e-12
-    if not -1.2 < complete < 1.2:
-        assert abs(found - (1 if odds.all_coupled else expit(edge))) < 1e-3
+    if odds.all_coupled:
+        assert expit(complete) > 0.749
+        assert max(bayes, 0.9) - 1e-12 <= found <= 1
+    else:
+        assert expit(complete) < 0.751
+        assert found == expit(edge)

@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import gnisi
 from gnisi.reconstruction.amortized import Inference
-from gnisi.reconstruction.network import UNDERSTATED, Mixture
+from gnisi.reconstruction.network import Mixture
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import shipped_network
@@ -30,7 +30,7 @@ def test_the_guide_on_a_batch_is_the_network_that_fits_run(monkeypatch):
         columns = (
             inference.posterior.mean,
             inference.posterior.variance,
-            expit(odds.edges - UNDERSTATED),
+            expit(odds.edges),
             expit(odds.complete),
         )
         expected += list(np.broadcast(*columns))

@@ -5,7 +5,7 @@ import gnisi
 import lazygraph as lg
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.training.latent import ThresholdedGaussian, latent_source
-from gnisi.training.prior import Study, _on_graph, ising_model
+from gnisi.training.prior import Study, _low_rank, _on_graph, ising_model
 from gnisi.training.simulation import simulate_tables
 
 
@@ -25,6 +25,12 @@ def test_only_a_plain_complete_graph_of_skewed_sizes_loses_its_faintest_coupling
     assert np.sum(cut**2) > 0.99 * np.sum((whole * skewed) ** 2)
     assert to_pairs(_on_graph(whole, normal)).all()
     assert to_pairs(_on_graph(whole * rng.random((40, 40)), skewed)).all()
+
+
+def test_couplings_of_low_rank_have_gaps_only_between_separate_groups():
+    graphs = [matrix != 0 for matrix in lg.simulate(_low_rank(12), 100, seed=0)]
+    assert all(np.array_equal(graph @ graph, graph) for graph in graphs)
+    assert 0.7 < np.mean([graph.all() for graph in graphs]) < 1
 
 
 def test_latent_sources_give_spins():
