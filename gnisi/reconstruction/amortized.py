@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.evidence import Evidence, Propagation
 from gnisi.reconstruction.features import Features, TableFeatures
 from gnisi.reconstruction.network import CompleteGraph
-from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.posterior import EdgeOdds, Posterior
 from gnisi.reconstruction.refinement import always_tuned
+from gnisi.reconstruction.separation import falls_apart
 from gnisi.reconstruction.weights import Weights
 from lazygraph.support.progress import Progress
 
@@ -57,9 +58,8 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
     inference = Inference(patterns, rng)
     odds = inference.run(rounds)
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
-    # Filled-in cells spread the edges' shrinkage over all pairs, which mimics a cause that is common to them.
-    together = (to_pairs(patterns.tallies.together).mean() + 1) / (patterns.rows + 1)
-    odds = replace(odds, complete=odds.complete + math.log(together))
+    if odds.all_coupled and falls_apart(expit(odds.edges), evidence, patterns.tallies):
+        odds = replace(odds, complete=-math.inf)
     pairs = _hedged(propagation, evidence, posterior)
     # Where the true likelihood will do the same job, this step would only add its own errors.
     if not always_tuned(patterns):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 _STIFFNESS = 2.0
-_CONVINCING = np.log(3)  # The log-odds above which a graph is read as complete.
+_CONVINCING = 1.5  # The log-odds of a complete graph that overrule an empty one.
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,8 @@ class EdgeOdds:
 
     @property
     def all_coupled(self) -> bool:
-        return self.complete > _CONVINCING
+        """Whether to read the graph as complete. The more gaps that overrules, the better odds it needs."""
+        return bool(self.complete > _CONVINCING * expit(-self.edges).mean())
 
     @property
     def probability(self) -> np.ndarray:

@@ -63,17 +63,15 @@ def study_of(source: IsingModel | Source, size: int, most_rows: int = 100_000) -
 @lg.prob
 def _couplings(size: int) -> np.ndarray:
     """A graph and its couplings, from nearly independent to well below the critical point."""
-    kinds = (68, "graph"), (11, "low rank"), (5, "both"), (7, "fading"), (4, "rivals"), (5, "empty")
+    kinds = (63, "graph"), (11, "low rank"), (5, "both"), (12, "fading"), (4, "rivals"), (5, "empty")
     kind = lg.sample(one_of(*kinds))
     couplings = np.zeros((size, size))
     if kind in ("graph", "both") or (kind == "rivals" and lg.sample(lg.Bernoulli(0.4))):
         couplings += _normalized(_on_graph(lg.sample(structure(size)), lg.sample(_edge_values(size))))
     if kind in ("low rank", "both"):
         couplings += _normalized(lg.sample(_low_rank(size)))
-    if kind == "fading":  # All of one sign, so that the faint couplings show in their sum.
-        scatter = lg.sample(one_of((2, 0.0), (1, lg.sample(lg.Uniform(0, 0.5)))))
-        factors = lg.sample(lg.random_generator()).lognormal(0, scatter, couplings.shape)
-        couplings = lg.sample(fading(size)) * factors
+    if kind == "fading":
+        couplings = lg.sample(_by_distance(size))
     low, high = lg.sample(one_of((1, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
     couplings = _normalized(couplings) * lg.sample(log_uniform(low, high))
     return couplings - lg.sample(_rivalry(size)) if kind == "rivals" else couplings
@@ -134,6 +132,17 @@ def _on_graph(graph: np.ndarray, values: np.ndarray) -> np.ndarray:
     if (to_pairs(graph) == 1).all() and np.abs(values).mean() ** 2 < _EVEN * square:
         return graph * values * (np.abs(values) > FAINTEST_EDGE * np.sqrt(square))
     return graph * values
+
+
+@lg.prob
+def _by_distance(size: int) -> np.ndarray:
+    """Couplings of one sign that fade. Half stop short, lest their shape alone mark a complete graph."""
+    couplings = lg.sample(fading(size))
+    if lg.sample(lg.Bernoulli(0.5)):
+        share = min(lg.sample(log_uniform(2, 14)) / (size - 1), 0.6)
+        couplings = couplings * (couplings >= np.quantile(to_pairs(couplings), 1 - share))
+    scatter = lg.sample(one_of((2, 0.0), (1, lg.sample(lg.Uniform(0, 0.5)))))
+    return couplings * lg.sample(lg.random_generator()).lognormal(0, scatter, couplings.shape)
 
 
 @lg.prob

@@ -107,6 +107,28 @@ def test_faint_couplings_that_form_a_pattern_are_seen_to_join_every_pair():
     assert not any("all-coupled" in noted(fit) for fit in cut)
 
 
+def test_couplings_that_fade_are_told_from_ones_that_stop():
+    distances, rng = to_pairs(np.abs(np.subtract.outer(range(30), range(30)))), np.random.default_rng(0)
+    for reach in 3, 30:
+        model = gnisi.IsingModel(
+            to_matrix(0.3 / distances**1.3 * (distances <= reach)), rng.normal(0, 0.2, 30)
+        )
+        fits = [reconstruct(model.sample(1000, seed=seed)) for seed in range(4)]
+        stated = np.mean([to_pairs(fit.edge_probability) for fit in fits])
+        assert stated == pytest.approx(np.mean(distances <= reach), abs=0.1)
+
+
+@pytest.mark.parametrize(("size", "first", "rows"), [(12, 6, 300), (30, 10, 1000), (40, 20, 1000)])
+def test_two_independent_scales_are_not_read_as_one_complete_graph(size, first, rows):
+    rng, scale = np.random.default_rng(0), np.arange(size) < first
+    same = scale[:, None] == scale
+    for seed in range(4):
+        couplings = to_matrix(to_pairs(0.8 * same / same.sum(axis=0)))
+        fit = reconstruct(gnisi.IsingModel(couplings, rng.normal(0, 0.2, size)).sample(rows, seed=seed))
+        assert "all-coupled" not in noted(fit)
+        assert fit.edge_probability[~same].mean() < 0.5 < fit.edge_probability[same].mean()
+
+
 def test_confident_claims_of_a_sizable_coupling_hold_where_couplings_fade_away():
     """Middling chances follow the prior, so they hold over all kinds of model and run high on this one."""
     distances = to_pairs(np.abs(np.subtract.outer(range(24), range(24))))
