@@ -87,7 +87,7 @@ def load_network(path: PathLike) -> list[Weights]:
 
 
 def _migrated(name: str, array: np.ndarray, version: int) -> np.ndarray:
-    """A stored array in today's shape, with which the network gives the answers that it gave."""
+    """A stored array in today's shape, with which the network gives the outputs that it gave."""
     kind = name.partition("/")[2]
     if kind == "even" and array.ndim == 2 and version < 5:
         # Version 3 added the inputs about the background, and 5 those about common causes.
