@@ -11,7 +11,7 @@ from gnisi.reconstruction.network import Mixture
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import shipped_network
-from gnisi.training.guide import Batch, SpikeAndSlab, guide
+from gnisi.training.guide import Batch, SpikeAndSlab, guide, losses
 from gnisi.training.measuring import Example
 
 
@@ -39,6 +39,26 @@ def test_the_guide_on_a_batch_is_the_network_that_fits_run(monkeypatch):
     couplings, edges, complete = (sites[name]["fn"] for name in ("couplings", "edges", "complete"))
     found = torch.column_stack([couplings.mean, couplings.variance, edges.probs, complete.probs])
     np.testing.assert_allclose(found[: len(expected)], expected, atol=1e-5)
+
+
+class OneDevice(torch.overrides.TorchFunctionMode):
+    """Refuses to mix devices, as CUDA does. The meta device by itself lets some mixtures pass."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        given = [each for arg in args for each in (arg if isinstance(arg, list | tuple) else [arg])]
+        assert len({x.device for x in given if isinstance(x, torch.Tensor) and x.ndim}) < 2, function
+        return function(*args, **kwargs or {})
+
+
+def test_a_loss_and_its_gradient_stay_on_the_device_of_the_batch():
+    spins = gnisi.IsingModel.lattice((3, 3), 0.3).sample(100, seed=0).astype(np.int8)
+    features = Inference(Patterns.of(spins), np.random.default_rng(0)).features
+    example, meta = Example(features, 9, np.ones(36, "f4"), np.zeros(36, "f4")), torch.device("meta")
+    weights = {k: torch.tensor(x, device=meta, requires_grad=True) for k, x in shipped_network()[0].items()}
+    with OneDevice():
+        batch = Batch([example, example], meta)
+        (batch.weight @ losses(weights, batch)).backward()
+    assert {tensor.grad.device for tensor in weights.values()} == {meta}
 
 
 def test_log_prob_is_a_mass_at_zero_and_a_density_elsewhere():
