@@ -63,8 +63,8 @@ class Imputation:
         self._patterns, self._completion = patterns, Completion(patterns, rng)
         tallies, size = patterns.tallies, patterns.size
         self._near: Tilted  # Where `settled` last stopped.
-        # The share of the first variable's rows that hold the second.
-        self._share = (tallies.together + 0.5) / (tallies.together.diagonal()[:, None] + 0.5)
+        # The share of the first variable's rows that hold the second. Fractional counts can round it past 1.
+        self._share = np.minimum((tallies.together + 0.5) / (tallies.together.diagonal()[:, None] + 0.5), 1)
         # How far the rows that hold the first variable are from typical in the second.
         self._untypical = (tallies.sums - tallies.together * tallies.means[:, None]).T / np.maximum(
             tallies.together, 1

@@ -9,7 +9,7 @@ import numpy as np
 from gnisi.ising.model import IsingModel
 from gnisi.reconstruction import MAX_COVARIATES, MAX_VARIABLES, classical
 from gnisi.reconstruction.amortized import graph_network
-from gnisi.reconstruction.autocorrelation import is_autocorrelated, is_sorted, variance_inflation
+from gnisi.reconstruction.autocorrelation import variance_inflation
 from gnisi.reconstruction.estimate import Estimate
 from gnisi.reconstruction.notes import Note, table_notes
 from gnisi.reconstruction.pairs import pair_indices, to_matrix, to_pairs
@@ -17,6 +17,7 @@ from gnisi.reconstruction.patterns import Patterns, Tallies, canonical_columns
 from gnisi.reconstruction.posterior import Posterior
 from gnisi.reconstruction.refinement import match_moments, maximize_likelihood
 from gnisi.reconstruction.result import Fit
+from gnisi.reconstruction.series import is_only_sorted, periods, untangled
 from gnisi.reconstruction.weights import Weights, shipped_network
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -32,6 +33,9 @@ _UNKNOWN_PROBABILITY, _UNKNOWN_SD, _UNKNOWN_ERROR = 0.25, 0.5, 30.0
 _OVERFITTED = 2 / 3
 
 _UNTUNED = Note("moments", (), "The model could not be tuned to the table's means and correlations.")
+_SORTED = Note(
+    "sorted", (), "The rows are sorted by their values, so they count as independent, not as a time series."
+)
 _ALL_COUPLED = Note(
     "all-coupled",
     (),
@@ -76,17 +80,18 @@ def reconstruct(
             patterns = Patterns.of(canonical, covariates)
             centre = patterns.counts @ patterns.covariates / len(spins)
             patterns = replace(patterns, covariates=patterns.covariates - centre)
-            estimate, wide = estimator(patterns, rng), None
-            if _is_time_series(spins, tallies, time_series, notes):
-                inflation = variance_inflation(
-                    canonical, covariates - centre, estimate, patterns.tallies.means
-                )
-                fewer = _discounted(patterns, inflation)
-                # With draws of its own, this fit leaves the first as it would be for any order of the rows.
-                wide, effective_rows = estimator(fewer, generator(seed)), fewer.rows
-                if effective_rows < _OVERFITTED * len(spins):
-                    estimate, patterns, wide = wide, fewer, None
+            wide = None
+            if found := _series(spins, tallies.means, time_series, notes):
+                orders = [(untangled(canonical, k), untangled(covariates - centre, k)) for k in found]
+                inflations = [variance_inflation(*rows, patterns.tallies.means) for rows in orders]
+                fewer = _discounted(patterns, np.max(inflations, axis=0))
+                effective_rows = fewer.rows
                 notes.append(_autocorrelated(len(spins), effective_rows))
+                if effective_rows < _OVERFITTED * len(spins):
+                    patterns = fewer
+                else:  # With draws of its own, this leaves the model as it is for any order of the rows.
+                    wide = estimator(fewer, generator(seed))
+            estimate = estimator(patterns, rng)
             if refine and refiner is not None:
                 estimate = refiner(estimate, patterns, rng)
             if not estimate.matches_moments:
@@ -160,28 +165,24 @@ def _method(
     return classical.pseudolikelihood, None
 
 
-def _is_time_series(spins: np.ndarray, tallies: Tallies, stated: bool | None, notes: list[Note]) -> bool:
+def _series(spins: np.ndarray, means: np.ndarray, stated: bool | None, notes: list[Note]) -> set[int]:
+    """The periods at which rows follow one another in time: none, if they are independent."""
+    if stated not in (None, True, False):
+        raise InputError(f"time_series must be True, False or None; got {stated!r}")
     if stated is not None:
-        return stated and len(spins) > 1
-    if not is_autocorrelated(spins, tallies.means):
-        return False
-    if is_sorted(spins):
-        notes.append(
-            Note(
-                "sorted",
-                (),
-                "The rows are sorted by their values, so they count as independent, not as a time series.",
-            )
-        )
-        return False
-    return True
+        return {1, *periods(spins, means)} if stated else set()
+    alike = set(periods(spins, means))
+    serial = {period for period in alike if not is_only_sorted(untangled(spins, period), means)}
+    if 1 in alike and not serial:
+        notes.append(_SORTED)
+    return serial
 
 
 def _autocorrelated(rows: int, worth: float) -> Note:
     return Note(
         "autocorrelated",
         (),
-        f"Consecutive rows are correlated, so the {rows:,} rows count as about {worth:,.0f}.",
+        f"Nearby rows are correlated, so the {rows:,} rows count as about {worth:,.0f}.",
     )
 
 
