@@ -45,8 +45,13 @@ class TableFeatures:
         together = to_pairs(tallies.together)
         cells = tallies.cells[:, *self._ends] + 0.5
         sds = np.sqrt(1 - means**2 + 4 / patterns.rows)
-        correlation = to_matrix(to_pairs(tallies.covariance / np.outer(sds, sds)))
+        correlation = to_matrix(to_pairs((tallies.covariance - patterns.confounded) / np.outer(sds, sds)))
+        scale = to_pairs(np.outer(sds, sds))
         marginal = np.log(cells[0] * cells[1] / (cells[2] * cells[3])) / 4
+        # A common cause that is adjusted for must not suggest couplings. To first order, this is its share.
+        marginal -= to_pairs(patterns.confounded) / np.maximum(
+            scale**2, to_pairs(np.abs(patterns.confounded))
+        )
         marginal_error = np.sqrt((1 / cells).sum(axis=0)) / 4
 
         spectral = _Spectral(correlation)
@@ -56,7 +61,6 @@ class TableFeatures:
         # Couplings of low rank are about minus the inverse correlations, within the outlying eigenvectors.
         outliers = spectral.filtered(lambda x: _above(x, bulk) * x / (1 + np.abs(x)))
         self._factors = self._common_causes(spectral, bulk)
-        scale = to_pairs(np.outer(sds, sds))
         self._alignment = np.tanh(leading * 4)
         self._templates = [
             self._alignment,

@@ -50,6 +50,16 @@ class Patterns:
     def tallies(self) -> "Tallies":
         return Tallies.of(self.spins, self.counts)
 
+    @cached_property
+    def confounded(self) -> np.ndarray:
+        """The part of the spins' covariance that the centred covariates account for."""
+        if not self.covariates.size:
+            return np.zeros((self.size, self.size))
+        weighted, tallies = self.covariates.T * self.counts, self.tallies
+        cross = weighted @ self.spins - weighted @ np.abs(self.spins) * tallies.means
+        cross /= tallies.together.diagonal()
+        return cross.T @ np.linalg.lstsq(weighted @ self.covariates / self.rows, cross)[0]
+
 
 @dataclass(frozen=True)
 class Tallies:

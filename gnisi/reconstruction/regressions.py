@@ -64,7 +64,7 @@ class Regressions:
     def __init__(self, patterns: Patterns, means: np.ndarray, filled: np.ndarray | None = None) -> None:
         self.size, self.means, self.rows = patterns.size, means, patterns.rows
         self.width = patterns.size + 1 + patterns.covariates.shape[1]
-        self._distinct = len(patterns.spins)
+        self._distinct, self._adjusted = len(patterns.spins), patterns.covariates.size > 0
         self._hessians: tuple[np.ndarray, np.ndarray] | None = None
         self.blocks = []
         for start in range(0, self._distinct, _BLOCK):
@@ -88,6 +88,19 @@ class Regressions:
             total += (block.regressors * counts.astype(np.float32)) @ block.regressors.T
         return total / self.rows
 
+    @cached_property
+    def _link(self) -> np.ndarray:
+        """What to add to the prior's precision matrix, so that it shrinks each covariate's total effect.
+
+        That includes its effect by way of the other spins. If only the direct one were shrunk, the couplings
+        would take up the rest, and many small groups would make edges.
+        """
+        size, free = self.size, slice(self.size, None)
+        through = np.linalg.lstsq(self.gram[free, free], self.gram[free, :size], rcond=1e-5)[0][1:]
+        direct = np.eye(self.width)[size + 1 :]
+        total = direct + np.pad(through, [(0, 0), (0, self.width - size)])
+        return _COVARIATE_PRECISION * (total.T @ total - direct.T @ direct)
+
     def solve(
         self,
         start: np.ndarray,
@@ -100,7 +113,7 @@ class Regressions:
         `rough` settles for the shared curvature, which changes the errors but not the modes.
         """
         precisions, shifts = self._prior(precision, shift)
-        objective = partial(self._log_posterior, precisions, shifts)
+        objective = partial(self._linked, precisions, shifts)
         exact = (
             not rough and self.width <= _EXACT_REGRESSORS and self.width**3 * self._distinct <= _EXACT_WORK
         )
@@ -147,7 +160,7 @@ class Regressions:
             return matrix.reshape(1, -1)
 
         def objective(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            values, gradient = self._log_posterior(precisions, shifts, point.reshape(start.shape))
+            values, gradient = self._linked(precisions, shifts, point.reshape(start.shape))
             return values.sum(keepdims=True) - level, tied(gradient)
 
         def precondition(gradient: np.ndarray) -> np.ndarray:
@@ -214,6 +227,15 @@ class Regressions:
         value, gradient = self._log_likelihood(point)
         return value + np.vecdot(point, shift - precision * point / 2), gradient + shift - precision * point
 
+    def _linked(
+        self, precision: np.ndarray, shift: np.ndarray, point: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        value, gradient = self._log_posterior(precision, shift, point)
+        if not self._adjusted:
+            return value, gradient
+        pull = point @ self._link
+        return value - np.vecdot(point, pull) / 2, gradient - pull
+
     def _log_likelihood(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         single = point.astype(np.float32)
 
@@ -242,7 +264,10 @@ class Regressions:
             return upper
 
         if self._hessians is None or self._drift(point - self._hessians[0]) > _DRIFT / 4:
-            self._hessians = point, self.total(of, self.width / 2)
+            hessians = self.total(of, self.width / 2)
+            if self._adjusted:
+                hessians += self._link
+            self._hessians = point, hessians
         return ExactCurvature(self._hessians[1], precision)
 
     def _shared(self, point: np.ndarray, precision: np.ndarray) -> SharedCurvature:

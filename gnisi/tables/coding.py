@@ -9,11 +9,11 @@ import numpy as np
 from gnisi.reconstruction import MAX_VARIABLES
 from gnisi.tables.codings import Coding
 from gnisi.tables.columns import Column
-from gnisi.tables.cutting import Adjustment, Cut
+from gnisi.tables.cutting import Adjustment, Cut, is_factor
 from gnisi.tables.layouts import refuse_second_header, refuse_tallies, refuse_ticks
 from gnisi.tables.options import DEFAULT_QUANTILE, Options
 from gnisi.tables.picking import pick
-from gnisi.tables.roles import Aside, Graded, Role, assign_roles
+from gnisi.tables.roles import Aside, Graded, Role, assign_roles, refuse_code
 from gnisi.tables.spikes import looks_like_spikes
 from gnisi.tables.spins import Account, GradedValues, SpinTable
 from gnisi.tables.table import Table
@@ -61,8 +61,12 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
             f"{table.source} has {counted(len(kept.indices), 'usable row')}, but a fit needs two"
         )
 
-    adjustment = Adjustment.of([covariate.keep(kept.indices) for covariate in covariates])
     cut = Cut(options.quantile if options.sets_cut else DEFAULT_QUANTILE, options.threshold)
+    covariates = [covariate.keep(kept.indices) for covariate in covariates]
+    for position, covariate in zip(adjust_at, covariates, strict=True):
+        if not is_factor(covariate) and not pick(table, options.columns, "--columns").get(position):
+            refuse_code(table, covariate)
+    adjustment = Adjustment.of(covariates, lambda: _spins(variables, kept.indices, cut, None)[0])
     strata = adjustment
     if groups:
         strata = replace(adjustment, factors=(*adjustment.factors, groups.column.keep(kept.indices)))
@@ -71,7 +75,7 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     regress = within is None and bool(covariates)
     coded = (
         *_codings(variables, graded),
-        *([f"adjusted for {listed(adjustment.names)} in the fit"] * regress),
+        *([f"adjusted for {adjustment} in the fit"] if regress else []),
     )
     shape = f"{counted(table.rows, 'sample')} × {counted(len(table.names), 'variable')}"
     result = SpinTable(

@@ -1,13 +1,15 @@
 """Making graded variables binary, and keeping covariates from showing up as edges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gnisi.reconstruction import MAX_COVARIATES
+from gnisi.reconstruction.series import centred
 from gnisi.tables.columns import Column
 from lazygraph.support.errors import InputError
+from lazygraph.support.wording import counted, joined
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,11 @@ class Adjustment:
     measurements: tuple[Column, ...] = ()
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "Adjustment":
-        factors = tuple(c for c in columns if c.words or (c.levels <= 20 and c.observed >= 5 * c.levels))
+    def of(cls, columns: Sequence[Column], spins: Callable[[], np.ndarray]) -> "Adjustment":
+        """`spins` gives the unadjusted variables, where it takes those to tell labels from measurements."""
+        factors = tuple(
+            c for c in columns if is_factor(c) or (c.observed >= 2 * c.levels and _labels_groups(c, spins()))
+        )
         for column in factors:
             if column.levels > MAX_COVARIATES or 2 * column.levels > column.observed:
                 raise InputError(
@@ -73,6 +78,10 @@ class Adjustment:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.factors + self.measurements]
+
+    def __str__(self) -> str:
+        groups = [f"{factor} ({counted(factor.levels, 'group')})" for factor in self.factors]
+        return joined(groups + [f"{measurement} (a smooth trend)" for measurement in self.measurements])
 
     def keep(self, rows: np.ndarray) -> "Adjustment":
         return Adjustment(*(tuple(c.keep(rows) for c in part) for part in (self.factors, self.measurements)))
@@ -104,6 +113,26 @@ class Adjustment:
         for rows in groups:
             spins[rows] = np.stack([cut.spins(column) for column in values[rows].T], axis=1)
         return spins
+
+
+def is_factor(covariate: Column) -> bool:
+    """Whether its values plainly name groups."""
+    return bool(covariate.words) or (covariate.levels <= 20 and covariate.observed >= 5 * covariate.levels)
+
+
+def _labels_groups(covariate: Column, spins: np.ndarray) -> bool:
+    """Whether the variables jump from each number to the next, as between batches and unlike along ages."""
+    counts, ordered = covariate.counts, spins[np.argsort(covariate.codes, kind="stable")]
+    rows = centred(ordered, ordered.sum(axis=0) / np.count_nonzero(ordered, axis=0).clip(min=1))
+    means = np.add.reduceat(rows, counts.cumsum() - counts) / counts[:, None]
+    jumps = (np.diff(means, axis=0) ** 2).sum(axis=1) / (1 / counts[1:] + 1 / counts[:-1])
+    covariance = rows.T @ rows / len(rows)
+    excess, noise = (
+        jumps.sum() - len(jumps) * covariance.trace(),
+        np.sqrt(3 * len(jumps) * np.sum(covariance**2)),
+    )
+    # In a long table even a trend's small steps are significant, so they must also hold 0.1% of the variance.
+    return bool(excess > max(4 * noise, 0.001 * len(rows) * covariance.trace()))
 
 
 def _trend(measurement: Column) -> np.ndarray:

@@ -83,7 +83,8 @@ def code_for_no_answer(column: Column) -> float | None:
         return None
     low, high = float(others[0]), float(others[-1])
     reach = 2 * (high - low)
-    far = coded & ((column.numbers < low - reach) | (column.numbers > high + reach))
+    floor = low - reach if low < 0 else max(low - reach, 0)  # Ages and counts are never negative.
+    far = coded & ((column.numbers < floor) | (column.numbers > high + reach))
     return float(column.numbers[far][0]) if far.any() else None
 
 

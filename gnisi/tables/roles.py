@@ -68,6 +68,15 @@ def assign_roles(
     return [judge.role(*each) for each in zip(columns, kinds, named, strict=True)]
 
 
+def refuse_code(table: Table, column: Column) -> None:
+    """Stop at a value that looks like a code for no answer."""
+    if code := code_for_no_answer(column):
+        raise InputError(
+            f"{table.source}: column {column} has {code:g}, far from its other values. Pass "
+            f"--missing={code:g} if that means no answer, or name the column in --columns if it is a value"
+        )
+
+
 def _codings(columns: Sequence[Column], options: Options) -> list[Coding]:
     """The usual codings, and any other pair of values, such as 0 and 255, that most variables have.
 
@@ -143,12 +152,8 @@ class _Judge:
             self._refuse_word(column, kind)
         if kind is not Kind.CONTINUOUS and not self.options.sets_cut:
             self._refuse_without_cut(column, kind)
-        if not (named or self.of_counts) and (code := code_for_no_answer(column)):
-            self._refuse(
-                column,
-                f"has {code:g}, far from its other values. Pass --missing={code:g} if that means no answer, "
-                "or name the column in --columns if it is a value",
-            )
+        if not (named or self.of_counts):
+            refuse_code(self.table, column)
         return Graded()
 
     def _is_metadata(self, column: Column, kind: Kind) -> bool:

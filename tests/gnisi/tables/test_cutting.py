@@ -50,3 +50,44 @@ def test_rows_that_cannot_be_adjusted_are_counted():
 def test_labels_are_no_covariate():
     with pytest.raises(InputError, match="cannot adjust for 'z'"):
         gnisi.read_table(confounded("tissue").assign(z=[f"p{k}" for k in range(2000)]), adjust="z")
+
+
+def in_groups(groups, each, size=12):
+    """Binary variables that are independent given a person, except that the second often copies the first."""
+    rng = np.random.default_rng(0)
+    person = rng.permutation(np.arange(groups).repeat(each))
+    values = rng.logistic(size=(len(person), size)) + rng.normal(size=(groups, 1))[person] > 0
+    values[:, 1] = np.where(rng.random(len(person)) < 0.6, values[:, 0], values[:, 1])
+    return pd.DataFrame(values).add_prefix("q").assign(person=person)
+
+
+@pytest.mark.parametrize(("groups", "each", "size"), [(100, 10, 25), (200, 3, 12), (190, 6, 150)])
+def test_many_small_groups_leave_only_the_true_edge(groups, each, size):
+    frame = in_groups(groups, each, size)
+    fit = gnisi.fit(frame.assign(person=[f"p{k}" for k in frame.person]), adjust="person")
+    assert [edge[:2] for edge in fit.edges(fdr=0.01)] == [("q0", "q1")]
+    others = np.triu_indices(size, 2)
+    z = fit.unshrunk[others] / fit.standard_error[others]
+    assert abs(z.mean()) < 3 / np.sqrt(len(z))
+
+
+@pytest.mark.parametrize(("groups", "each"), [(21, 40), (150, 4)])
+def test_numbers_that_label_groups_are_no_trend(groups, each):
+    frame = in_groups(groups, each)
+    assert f"'person' ({groups} groups)" in str(gnisi.read_table(frame, adjust="person"))
+    with pytest.raises(InputError, match="cannot adjust for 'person'"):
+        gnisi.read_table(in_groups(300, each), adjust="person")
+
+
+@pytest.mark.parametrize("rows", [300, 50_000])
+def test_whole_years_are_a_trend_unless_one_is_a_code_for_no_answer(rows):
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 91, rows)
+    frame = pd.DataFrame(rng.logistic(size=(rows, 8)) + (age[:, None] - 50) / 10 > 0).add_prefix("q")
+    assert "'age' (a smooth trend)" in str(gnisi.read_table(frame.assign(age=age), adjust="age"))
+    for code in -99, 999:
+        coded = frame.assign(age=np.where(np.arange(rows) < 9, code, age))
+        with pytest.raises(InputError, match=f"--missing={code}"):
+            gnisi.read_table(coded, adjust="age")
+        assert len(gnisi.read_table(coded, adjust="age", missing=code).spins) == rows - 9
+        assert len(gnisi.read_table(coded, adjust="age", columns=["*", "age"]).spins) == rows
