@@ -8,7 +8,7 @@ import numpy as np
 
 from gnisi.analysis.predictors import Predictor
 from gnisi.analysis.refitting import Settings
-from gnisi.analysis.statistics import Statistic, compare_statistics
+from gnisi.analysis.statistics import Statistic, compare_statistics, gaps_follow_values
 from gnisi.tables.spins import SpinTable
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -24,8 +24,9 @@ FOLDS = 5
 FEWEST_ROWS = 10
 
 _BLOCKS = 50  # A time series is held out in stretches, since neighbouring rows give each other away.
-_MOST_SCORED = 50_000
+_MOST_SCORED, _MOST_COMPARED = 50_000, 100_000
 _MOST_EXACT = 20
+_NEGLIGIBLE = 1e-5  # A gain that rounding and the tolerance of a fit can cause.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Score:
     @property
     def outcome(self) -> int:
         """+1 where the fit is clearly better than this model, -1 where it is clearly worse, and else 0."""
-        return int(np.sign(self.gain)) if abs(self.gain) > 2 * self.stderr else 0
+        return int(np.sign(self.gain)) if abs(self.gain) > 2 * self.stderr + _NEGLIGIBLE else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +109,8 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
             partial(_simulate, table, scored[0]), list(zip(found[:3], seeds, strict=False))
         )
         draws = dict(zip(MODELS, simulated, strict=True))
-        statistics = compare_statistics(
-            table.spins[scored[0]],
-            table.spins[~folds[0]],
-            {name: d[0] for name, d in draws.items()},
-            seeds[-1],
-        )
+        held, fitted = _comparable(table, scored[0], np.flatnonzero(~folds[0]), found[0], split_seed)
+        statistics = compare_statistics(held, fitted, {name: d[0] for name, d in draws.items()}, seeds[-1])
     rows = np.concatenate(scored)
     units = _units(len(rows), serial) if test is not None else unit[rows]
     return Check(
@@ -144,6 +141,20 @@ def _fit_without(
         predictor = Predictor.fitted(chosen.fit(table, ~held), table, ~held)
     progress.advance()
     return predictor
+
+
+def _comparable(
+    table: SpinTable, held: np.ndarray, fitted: np.ndarray, predictor: Predictor, seed: Seed
+) -> list[np.ndarray]:
+    """The spins of both sets of rows, in a form whose statistics a true model would reproduce.
+
+    Where gaps follow other answers, the observed cells are no fair sample of it, but completed rows are.
+    """
+    rows = np.concatenate([held, fitted[:: len(fitted) // _MOST_COMPARED + 1]])
+    spins = table.spins[rows]
+    return np.split(
+        predictor.completed(table, rows, seed) if gaps_follow_values(spins) else spins, [len(held)]
+    )
 
 
 def _simulate(table: SpinTable, rows: np.ndarray, job: tuple[Predictor, Seed]) -> tuple[np.ndarray, bool]:

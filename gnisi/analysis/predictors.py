@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from gnisi.ising.model import IsingModel
+from gnisi.reconstruction.completion import Completion
+from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.result import Fit
 from gnisi.tables.spins import SpinTable, with_nan
 from lazygraph.support.blas import serial_blas
@@ -13,6 +15,7 @@ from lazygraph.support.seeds import Seed, generator, spawn
 
 _CHAINS = 64  # The sampler's block size.
 _EFFORT = 0.02
+_SWEEPS = 50  # Over a row's gaps.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,15 @@ class Predictor:
             return self.model.log_prob(with_nan(spins))
         local = self.fields(table, rows) + np.where(spins == 0, self.means, spins) @ self.model.couplings
         return -(np.logaddexp(0, -2 * spins * local) * (spins != 0)).sum(axis=1)
+
+    def completed(self, table: SpinTable, rows: np.ndarray, seed: Seed) -> np.ndarray:
+        """These rows, with their gaps drawn from the model."""
+        patterns = Patterns(table.spins[rows], _covariates(table, rows) - self.centre, np.ones(len(rows)))
+        completion = Completion(patterns, generator(seed))
+        coefficients = np.column_stack([self.model.couplings, self.model.fields, self.effects.T])
+        for _ in range(_SWEEPS):
+            completion.sweep(coefficients, np.zeros(self.model.size))
+        return completion.one_each()
 
     def simulate(self, table: SpinTable, rows: np.ndarray, seed: Seed) -> tuple[np.ndarray, bool]:
         """Spins drawn for rows like these, and whether the sampler is known to have reached equilibrium."""

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnisi.ising.moments import moments
+from gnisi.reconstruction.series import centred
 from gnisi.tables.spins import with_nan
 from lazygraph.support.seeds import Seed, generator
 
 COUNTS = "active counts"
 MOMENTS = ("means", "pair moments", "triple moments")
 _MOST_TUPLES = 2000
-_MOST_ROWS = 100_000
+_SURE = 5.5  # A z-score that chance gives to one pair in 25 million.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,6 @@ def compare_statistics(
     held: np.ndarray, fitted: np.ndarray, draws: dict[str, np.ndarray], seed: Seed
 ) -> tuple[Statistic, ...]:
     """Moments of order two and three are connected: each spin's mean is taken out first."""
-    fitted = fitted[:: len(fitted) // _MOST_ROWS + 1]
     rng, size = generator(seed), held.shape[1]
     fewest = min(len(fitted), *map(len, draws.values()))
     # Where the draws are fewer than the fitted rows, they add noise of their own.
@@ -73,6 +73,16 @@ def compare_statistics(
     kolmogorov = 1.63 * math.sqrt(1 / len(held) + 1 / fewest)  # The test's 1% point.
     tolerance = max(kolmogorov, 1.5 * _distance(COUNTS, observed, reference))
     return (*found, Statistic(COUNTS, observed, reference, counts, tolerance))
+
+
+def gaps_follow_values(spins: np.ndarray) -> bool:
+    """Whether a variable is missing more often for one value of another, as after a screening question."""
+    if spins.all():
+        return False
+    gaps = (spins == 0).astype(np.float32)
+    values = centred(spins, spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1))
+    gaps -= gaps.mean(axis=0)
+    return bool(((gaps.T @ values) ** 2 > _SURE**2 * ((gaps**2).T @ values**2) + 1).any())
 
 
 def _tuples(size: int, order: int, rng: np.random.Generator) -> np.ndarray:

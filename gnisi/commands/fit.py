@@ -10,6 +10,7 @@ import argparse
 from pathlib import Path
 
 from gnisi.commands.table_options import add_table_options, table_keywords
+from lazygraph.support.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,8 @@ def run(args: argparse.Namespace) -> None:
     from gnisi.tables.reading import read_table
 
     formats, keywords = check_request(args.fdr, args.level, args.figures), table_keywords(args)
+    if args.test and args.adjust:
+        raise InputError("--test cannot be combined with --adjust: leave it out to check on a held-out fifth")
     table = read_table(args.file, **keywords)
     print(table, flush=True)
 

@@ -61,6 +61,10 @@ class Completion:
             total += astuple(Tallies.of(filled, self.patterns.counts))
         return Tallies(*total / sweeps)
 
+    def one_each(self) -> np.ndarray:
+        """One filled-in copy of each row of the table."""
+        return self.filled[self._repeats.cumsum() - 1]
+
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """For each row of the table, the mean of `values` over its copies."""
         sums = np.add.reduceat(values, self._repeats.cumsum() - self._repeats)

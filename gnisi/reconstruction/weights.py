@@ -74,6 +74,8 @@ def save_network(path: PathLike, rounds: Sequence[Weights], **about: str) -> Non
 
 def load_network(path: PathLike) -> list[Weights]:
     """The weights of every round, checked against the architecture."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder: a training run's weights are its file {SHIPPED.name}")
     arrays, about = read_arrays(path, NETWORK)
     arrays = {name: _migrated(name, array, int(about["version"])) for name, array in arrays.items()}
     layers = sum(name.startswith("0/") and name.endswith(".edge") for name in arrays)

@@ -31,6 +31,11 @@ def test_frames_and_graphs_carry_the_fit(fit):
     assert pairs.coupling["b", "c"] == pytest.approx(-0.5, abs=0.06)
 
 
+def test_a_runs_folder_is_not_its_weights(tmp_path):
+    with pytest.raises(InputError, match=r"its file network\.safetensors"):
+        gnisi.fit(CHAIN.sample(10, seed=0), weights=tmp_path)
+
+
 def test_strength_intervals_hold_the_true_strengths(fit):
     nodes, truth = fit.nodes(level=0.999), np.abs(CHAIN.couplings).sum(axis=1)
     assert ((nodes.strength_lower <= truth) & (truth <= nodes.strength_upper))[:4].all()
@@ -50,6 +55,19 @@ def test_a_pairwise_model_passes_where_the_independent_one_fails(fit):
     assert all(statistic.reproduced_by("this fit") for statistic in statistics.values())
     assert not statistics["pair moments"].reproduced_by("independent")
     assert fit.verdict().headline.startswith("The data support a network: 3 edges")
+
+
+def test_skipped_questions_are_not_held_against_a_true_model():
+    spins = CHAIN.sample(5000, seed=0).astype(float)
+    spins[spins[:, 1] < 0, 2:4] = np.nan
+    statistics = {statistic.name: statistic for statistic in gnisi.fit(spins).check().statistics}
+    assert all(statistic.reproduced_by("this fit") for statistic in statistics.values())
+    assert not statistics["pair moments"].reproduced_by("independent")
+
+
+def test_rounding_is_no_gain():
+    for column in np.random.default_rng(0).random((10, 50)) < 0.5:
+        assert gnisi.fit(np.column_stack([np.zeros(50), column])).check().scores["independent"].outcome == 0
 
 
 def test_the_check_notices_what_pairs_cannot_explain():

@@ -143,3 +143,10 @@ def test_compare_writes_what_python_gives(table, tmp_path):
         assert "&lt;i&gt;" in page
         assert "<i>" not in page
         assert "<b>" not in page
+
+
+def test_a_test_table_cannot_be_adjusted_and_that_is_said_first(table, tmp_path, capsys):
+    assert main(["fit", str(table), "--adjust", "tissue", "--test", str(table), "--out", str(tmp_path)]) == 1
+    printed = capsys.readouterr()
+    assert "--test cannot be combined with --adjust" in printed.err
+    assert not printed.out
