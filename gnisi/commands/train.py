@@ -7,6 +7,7 @@ interrupted run. Use the result with `gnisi fit --weights DIR/network.safetensor
 import argparse
 import logging
 import runpy
+import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ def _load_prior(text: str) -> Any:
     path, _, name = text.rpartition(":")
     if not Path(path).is_file():
         raise InputError(f"--prior takes FILE.py:NAME, and {path or text} is not such a file")
+    sys.path.insert(0, str(Path(path).resolve().parent))  # As Python does for a script.
     names = runpy.run_path(path)
     if name not in names:
         raise InputError(f"{path} defines no {name!r}")

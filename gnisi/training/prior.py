@@ -10,6 +10,7 @@ from gnisi.ising.model import IsingModel
 from gnisi.reconstruction.pairs import to_pairs
 from gnisi.training.latent import Source, latent_source
 from gnisi.training.structures import fading, log_uniform, one_of, structure
+from lazygraph.support.errors import InputError, whole_number
 
 _STRONGEST = 2.5
 _EVEN = 0.52  # The squared mean size over the mean square is 0.64 for normal values, and 0.5 for Laplace's.
@@ -28,6 +29,15 @@ class Study:
     rows: int
     missing: float
     screened: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, IsingModel) and not callable(getattr(self.source, "rows", None)):
+            raise InputError(f"a Study's source must be an IsingModel; got {type(self.source).__name__}")
+        whole_number("a Study's rows", self.rows)
+        if not (0 <= self.missing < 1 and 0 <= self.screened <= 1):
+            raise InputError(
+                f"a Study's missing and screened are shares, such as 0.3; got {self.missing}, {self.screened}"
+            )
 
 
 @lg.prob
@@ -72,7 +82,7 @@ def _couplings(size: int) -> np.ndarray:
         couplings += _normalized(lg.sample(_low_rank(size)))
     if kind == "fading":
         couplings = lg.sample(_by_distance(size))
-    low, high = lg.sample(one_of((1, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
+    low, high = lg.sample(one_of((1.3, (0.12, 0.4)), (6, (0.4, 1.4)), (1.5, (1.4, 2.4))))
     couplings = _normalized(couplings) * lg.sample(log_uniform(low, high))
     return couplings - lg.sample(_rivalry(size)) if kind == "rivals" else couplings
 
@@ -103,14 +113,14 @@ def _with_rates(couplings: np.ndarray, centre: float) -> IsingModel:
 def _edge_values(size: int) -> np.ndarray:
     """Sizes that are equal, bounded, bell-shaped or heavy-tailed; signs that agree, mostly, or do not."""
     rng, shape = lg.sample(lg.random_generator()), (size, size)
-    match lg.sample(one_of((22, "equal"), (25, "bounded"), (25, "normal"), (20, "gamma"), (8, "heavy"))):
+    match lg.sample(one_of((21, "equal"), (24, "bounded"), (32, "normal"), (16, "gamma"), (7, "heavy"))):
         case "equal":
             sizes = np.ones(shape)
         case "bounded":
             sizes = rng.uniform(lg.sample(lg.Uniform(0, 0.8)), 1, shape)
         case "normal":
             sizes = np.abs(
-                rng.normal(lg.sample(one_of((3, 0.0), (1, lg.sample(log_uniform(0.3, 6))))), 1, shape)
+                rng.normal(lg.sample(one_of((3, 0.0), (2, lg.sample(log_uniform(0.7, 6))))), 1, shape)
             )
         case "gamma":
             sizes = rng.gamma(lg.sample(log_uniform(0.7, 12)), size=shape)
@@ -152,8 +162,10 @@ def _low_rank(size: int) -> np.ndarray:
     values = rng.normal(0, 1, (size, rank))
     groups = (rng.integers(rank, size=(size, 1)) == np.arange(rank)) * np.exp(values * rng.uniform(0, 0.4))
     patterns = lg.sample(one_of((2, values), (2, np.sign(values)), (1, np.abs(values)), (1, groups)))
-    # Patterns of equal strength could cancel exactly, and such chance zeros would be learnt as gaps.
-    return patterns * rng.lognormal(0, 0.1, rank) @ patterns.T
+    # Patterns of equal strength could cancel exactly, and such chance zeros would be learnt as gaps. But two
+    # that nearly cancel look like independent groups, so those are either just that, or clearly unequal.
+    spread = lg.sample(one_of((1, 0.0), (1, 0.6))) if rank == 2 else 0.1
+    return patterns * rng.lognormal(0, spread, rank) @ patterns.T
 
 
 @lg.prob

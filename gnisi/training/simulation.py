@@ -15,6 +15,7 @@ from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.pairs import to_matrix, to_pairs
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.weights import Format, open_arrays, write_arrays
+from gnisi.training.latent import Source
 from gnisi.training.prior import MOST_WORK, Study, study_of
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -25,6 +26,7 @@ from lazygraph.support.seeds import Seed, generator, spawn
 _FORMAT = Format("gnisi-simulations")
 _PIECE, _PIECES_A_FILE = 25, 16  # Tables for one worker at a time, and such pieces in one file of the cache.
 _EFFORT = 0.001
+_TELLING_DRAWS = 50
 
 
 @dataclass(frozen=True)
@@ -82,15 +84,19 @@ def simulate_tables(prior: lg.Prob[Any], count: int, seed: Seed, cache: Path) ->
 
 
 def fingerprint(prior: lg.Prob[Any]) -> str:
-    """A name for `prior` that comes from its first few draws, so that an edited program gets a new one."""
-    studies = lg.simulate(prior.bind(_as_study), 8, seed=0)
+    """A name for `prior` that comes from its first draws, so that an edited program gets a new one."""
     summary = [
-        (study.rows, f"{abs(study.source.couplings).sum():.4g} {study.source.fields.sum():.4g}")
-        if isinstance(study.source, IsingModel)
-        else (study.rows, study.source.rows(1, generator(0)).tolist())
-        for study in studies
+        (study.rows, f"{study.missing:.4g} {study.screened:.4g}", _sketch(study.source))
+        for study in lg.simulate(prior.bind(_as_study), _TELLING_DRAWS, seed=0)
     ]
     return f"{zlib.crc32(str(summary).encode()):08x}"
+
+
+def _sketch(source: IsingModel | Source) -> str:
+    if not isinstance(source, IsingModel):
+        return str(source.rows(1, generator(0)).tolist())
+    sums = abs(source.couplings).sum(), source.couplings.sum(), source.fields.sum(), source.temperature
+    return " ".join(f"{round(value, 6) + 0:.4g}" for value in sums)
 
 
 def _simulate(prior: lg.Prob[Any], piece: tuple[int, Seed]) -> list[Table]:

@@ -33,6 +33,12 @@ def test_couplings_of_low_rank_have_gaps_only_between_separate_groups():
     assert 0.7 < np.mean([graph.all() for graph in graphs]) < 1
 
 
+def test_two_patterns_seldom_come_near_cancelling_unless_they_cancel():
+    sizes = [np.unique(abs(matrix)) for matrix in lg.simulate(_low_rank(12), 400, seed=0)]
+    across = np.array([each[0] / each[1] for each in sizes if len(each) == 2])
+    assert np.sum(across == 0) > 3 * np.sum((across > 0) & (across < 0.1))
+
+
 def test_latent_sources_give_spins():
     for source in lg.simulate(latent_source(5), 30, seed=0):
         assert np.isin(source.rows(20, np.random.default_rng(0)), [-1, 1]).all()
@@ -61,3 +67,9 @@ def test_screened_variables_are_seen_for_one_value_of_another(tmp_path):
 def test_an_unusable_prior_is_refused(tmp_path, value, message):
     with pytest.raises(lg.InputError, match=message):
         simulate_tables(lg.pure(value), 2, 0, tmp_path)
+
+
+@pytest.mark.parametrize("change", [{"source": np.eye(3)}, {"rows": 0}, {"missing": 30}, {"screened": -0.5}])
+def test_an_impossible_study_is_refused(change):
+    with pytest.raises(lg.InputError, match=f"a Study's .*{next(iter(change))}"):
+        Study(**{"source": gnisi.IsingModel(np.zeros((3, 3))), "rows": 100, "missing": 0} | change)

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -13,8 +15,9 @@ from gnisi.training.train import train
 SMALL = {"tables": 30, "steps": 9, "rounds": 2, "width": 8, "layers": 1}
 
 
-def prior(coupling=0.4):
-    return gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.2), 8, coupling).map(lambda m: Study(m, 200, 0))
+def prior(coupling=0.4, temperature=1, missing=0, screened=0):
+    models = gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.2), 8, coupling)
+    return models.map(lambda model: Study(model.at_temperature(temperature), 200, missing, screened))
 
 
 def test_a_network_learns_a_users_prior(tmp_path):
@@ -49,7 +52,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.delattr(rounds, "measure_tables")  # Finished rounds measure no table again.
     np.testing.assert_equal(load_network(train(tmp_path / "broken", prior(), **SMALL)), whole)
 
-    for other in (prior(), SMALL | {"steps": 10}), (prior(0.3), SMALL):
+    edited = prior(0.3), prior(-0.4), prior(temperature=2), prior(missing=0.5), prior(screened=0.5)
+    for other in (prior(), SMALL | {"steps": 10}), *((each, SMALL) for each in edited):
         with pytest.raises(lg.InputError, match="other settings or another prior"):
             train(tmp_path / "broken", other[0], **other[1])
 
@@ -63,11 +67,13 @@ def test_tables_measured_in_processes_give_the_same_weights(tmp_path, monkeypatc
         np.testing.assert_equal(load_network(train(tmp_path / "processes", prior(), **SMALL)), here)
 
 
-def test_the_command_searches_on_a_prior_from_a_file(tmp_path, capsys):
+def test_the_command_searches_on_a_prior_from_a_file(tmp_path, capsys, monkeypatch):
     source = (
         "import gnisi, lazygraph as lg\nmine = gnisi.IsingModel.on_random_graph(lg.ErdosRenyi(0.5), 4, 0.3)"
     )
-    (tmp_path / "prior.py").write_text(source)
+    (tmp_path / "beside_the_prior.py").write_text(source)
+    (tmp_path / "prior.py").write_text("from beside_the_prior import mine")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     options = f"train --out {tmp_path} --tables 5 --steps 2 --rounds 1 --width 7 --search 2 --prior".split()
     assert main([*options, f"{tmp_path}/prior.py:mine"]) == 0
     assert (
