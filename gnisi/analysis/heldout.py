@@ -9,6 +9,8 @@ import numpy as np
 from gnisi.analysis.predictors import Predictor
 from gnisi.analysis.refitting import Settings
 from gnisi.analysis.statistics import Statistic, compare_statistics, gaps_follow_values
+from gnisi.reconstruction.patterns import Tallies
+from gnisi.reconstruction.series import periods, untangled
 from gnisi.tables.spins import SpinTable
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError
@@ -84,6 +86,7 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
     elif count < FEWEST_ROWS:
         raise InputError(f"a held-out check needs at least {FEWEST_ROWS} rows, and there are {count}")
     else:
+        table = _untangled(table) if serial else table
         unit = _units(count, serial)
         fold = generator(split_seed).permutation(unit[-1] + 1)[unit] % FOLDS
         # A fifth of a small table is too few rows to judge by, and refitting it is cheap.
@@ -122,6 +125,15 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
         statistics_rows=len(scored[0]),
         converged=draws[FITTED][1],
     )
+
+
+def _untangled(table: SpinTable) -> SpinTable:
+    """With series that take turns each in one piece, so that a stretch holds out neighbours together."""
+    order = untangled(
+        np.arange(len(table.spins)), max(periods(table.spins, Tallies.of(table.spins).means), default=1)
+    )
+    covariates = None if table.covariates is None else table.covariates[order]
+    return replace(table, spins=table.spins[order], covariates=covariates, graded=None)
 
 
 def _units(count: int, serial: bool) -> np.ndarray:

@@ -1,51 +1,74 @@
 """Rows that follow one another in time are worth fewer than their number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from gnisi.reconstruction.evidence import starting_precision
 from gnisi.reconstruction.patterns import Patterns
 from gnisi.reconstruction.regressions import Regressions, independent
-from gnisi.reconstruction.series import centred
+from gnisi.reconstruction.series import centred, untangled
 
-_FEWEST_STRETCHES = 2  # In each half of the table.
+_FEWEST_STRETCHES = 2  # In each half.
 _MEMORIES_A_STRETCH = 5  # A shorter stretch would miss much of the variance.
 
 
-def variance_inflation(spins: np.ndarray, covariates: np.ndarray, means: np.ndarray) -> np.ndarray:
+def variance_inflation(
+    spins: np.ndarray, covariates: np.ndarray, means: np.ndarray, periods: Iterable[int]
+) -> np.ndarray:
     """For each pair, the variance of its pseudolikelihood score over what independent rows would give.
 
     The diagonal holds the same for each field, which is taken as the coupling to a spin that is always up.
-    The variance comes from the scores' sums over long stretches of rows. Couplings absorb the slow noise of
-    the rows that they are fitted to, so each half of the table is scored under the other half's.
+    Of the `periods` at which rows are alike, the worst counts.
     """
-    if len(spins) < 2 * _FEWEST_STRETCHES:
-        return np.ones((len(means),) * 2)
-    halves = list(zip(np.array_split(spins, 2), np.array_split(covariates, 2), strict=True))
-    models = list(_crossed(halves, means))
+    found = [np.ones((len(means),) * 2)]
+    for period in periods if len(spins) >= 2 * _FEWEST_STRETCHES else ():
+        found.append(_inflation(untangled(spins, period), untangled(covariates, period), means, 1))
+        if period > 1:  # Series that skip a turn cannot be untangled, but stretches of many turns hold them.
+            found.append(_inflation(spins, covariates, means, period))
+    return np.max(found, axis=0)
+
+
+def _inflation(spins: np.ndarray, covariates: np.ndarray, means: np.ndarray, period: int) -> np.ndarray:
+    """The variance comes from the scores' sums over long stretches of rows.
+
+    Couplings absorb the slow noise of the rows that they are fitted to, so each half of the table is scored
+    under the other half's.
+    """
+    middle = np.isin(4 * np.arange(len(spins)) // len(spins), [1, 2])  # Both halves then see any drift.
+    halves = [(spins[rows], covariates[rows]) for rows in (middle, ~middle)]
+    whole, fitted = _fitted(spins, covariates, means)
+    models = [_borrowed(whole, fitted, _fitted(*other, means)[1]) for other in halves[::-1]]
     stretches = max(int(len(spins) ** (1 / 3)), _FEWEST_STRETCHES)
     while True:
-        first, second = (_variances(*halves[k], models[k], means, stretches) for k in (0, 1))
-        between, within = first + second
+        one, other = (_variances(*halves[k], models[k], means, stretches) for k in (0, 1))
+        between, within = one + other
         inflation = _steadied((between + 1e-6) / (within + 1e-6), 2 * (stretches - 1))
-        affordable = len(spins) / 2 / (_MEMORIES_A_STRETCH * np.median(inflation))
+        affordable = len(spins) / 2 / (_MEMORIES_A_STRETCH * period * np.median(inflation))
         if stretches <= max(affordable, _FEWEST_STRETCHES):
             return inflation
         stretches = max(stretches // 2, _FEWEST_STRETCHES)
 
 
-def _crossed(halves: list[tuple[np.ndarray, np.ndarray]], means: np.ndarray) -> Iterator[np.ndarray]:
-    """For each half, coefficients with the other's couplings, and the fields that suit its own rows."""
-    tables = [Patterns.of(*half) for half in halves]
-    regressions = [Regressions(x, means, centred(x.spins, means) + means.astype(np.float32)) for x in tables]
-    size, precision = len(means), starting_precision(len(means))
-    fits = [
-        each.solve(independent(table), precision, rough=True).coefficients
-        for each, table in zip(regressions, tables, strict=True)
-    ]
-    for each, own, other in zip(regressions, fits, fits[::-1], strict=True):
-        yield each.with_couplings((other[:, :size] + other[:, :size].T) / 2, own)
+def _fitted(spins: np.ndarray, covariates: np.ndarray, means: np.ndarray) -> tuple[Regressions, np.ndarray]:
+    """The rows' regressions, with each gap at its mean, and their ridge coefficients."""
+    table = Patterns.of(spins, covariates)
+    regressions = Regressions(table, means, centred(table.spins, means) + means.astype(np.float32))
+    return regressions, regressions.solve(
+        independent(table), starting_precision(table.size), rough=True
+    ).coefficients
+
+
+def _borrowed(whole: Regressions, fitted: np.ndarray, of_half: np.ndarray) -> np.ndarray:
+    """The couplings `of_half`, with the fields that suit the `whole` table.
+
+    Along its leading component they stay as `fitted` to the whole, since a half may have seen only one mode.
+    """
+    size = whole.size
+    leading = np.linalg.eigh(whole.gram[:size, :size])[1][:, -1:]
+    couplings = of_half[:, :size] + (fitted - of_half)[:, :size] @ leading @ leading.T
+    np.fill_diagonal(couplings, 0)
+    return whole.with_couplings(couplings, fitted)
 
 
 def _variances(

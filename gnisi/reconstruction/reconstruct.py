@@ -82,9 +82,8 @@ def reconstruct(
             patterns = replace(patterns, covariates=patterns.covariates - centre)
             wide = None
             if found := _series(spins, tallies.means, time_series, notes):
-                orders = [(untangled(canonical, k), untangled(covariates - centre, k)) for k in found]
-                inflations = [variance_inflation(*rows, patterns.tallies.means) for rows in orders]
-                fewer = _discounted(patterns, np.max(inflations, axis=0))
+                inflation = variance_inflation(canonical, covariates - centre, patterns.tallies.means, found)
+                fewer = _discounted(patterns, inflation)
                 effective_rows = fewer.rows
                 notes.append(_autocorrelated(len(spins), effective_rows))
                 if effective_rows < _OVERFITTED * len(spins):

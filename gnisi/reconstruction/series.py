@@ -38,8 +38,9 @@ def is_only_sorted(spins: np.ndarray, means: np.ndarray) -> bool:
 
     A slow series has columns that change only once, too. Its other columns give it away.
     """
+    spins = spins[len(spins) // 50 : len(spins) - len(spins) // 50]  # Rows may have been added since.
     tied = _tied(spins)
-    if tied.all():
+    if tied.all() and not _sum_drifts(spins):
         return False
     # Sorting by the measurement behind a column leaves a smooth trend in others. Short stretches hide that.
     length = int(np.clip(len(spins) // _STRETCHES, _SHORTEST_STRETCH, _BLOCK))
@@ -89,6 +90,12 @@ def _tied(spins: np.ndarray) -> np.ndarray:
         parted = tied & steps[:, keys].any(axis=1)
         tied, counts = tied & ~parted, counts - tally(steps[parted])
     return tied
+
+
+def _sum_drifts(spins: np.ndarray) -> bool:
+    """Whether the mean moves one way from each tenth to the next, as when sorted by a sum of measurements."""
+    steps = np.diff([tenth.mean() for tenth in np.array_split(spins, min(10, len(spins)))])
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _centred_within(spins: np.ndarray, tied: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 from gnisi.reconstruction import MAX_VARIABLES
 from gnisi.tables.codings import Coding
 from gnisi.tables.columns import Column
-from gnisi.tables.cutting import Adjustment, Cut, is_factor
+from gnisi.tables.covariates import Adjustment, is_factor
+from gnisi.tables.cutting import Cut
 from gnisi.tables.layouts import refuse_second_header, refuse_tallies, refuse_ticks
 from gnisi.tables.options import DEFAULT_QUANTILE, Options
 from gnisi.tables.picking import pick
@@ -22,6 +23,7 @@ from lazygraph.support.wording import counted, listed
 
 # Columns past the limit that are still parsed, since they may turn out to be metadata.
 _ROOM_FOR_METADATA = 100
+_ONE_GROUP = Aside("no values in one group")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,10 @@ class Groups:
 
     position: int
     column: Column
+
+    def lacks(self, variable: Column) -> bool:
+        """Whether one of the groups has no value of it."""
+        return any(variable.missing[self.column.codes == level].all() for level in (0, 1))
 
 
 def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[SpinTable, np.ndarray]:
@@ -45,6 +51,11 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     columns = [
         c if c.name else replace(c, name=f"column {k + 1}") for k, c in zip(named, columns, strict=True)
     ]
+    if groups:  # Its neighbours would seem to differ, being adjusted for it in one group only.
+        roles = [
+            _ONE_GROUP if not isinstance(role, Aside) and groups.lacks(c) else role
+            for c, role in zip(columns, roles, strict=True)
+        ]
     left_out += _asides(columns, roles)
     variables = [(c, role) for c, role in zip(columns, roles, strict=True) if not isinstance(role, Aside)]
     refuse_ticks(table, [column for column, _ in variables] or [c for c in columns if c.levels < 3])
@@ -66,17 +77,10 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
     for position, covariate in zip(adjust_at, covariates, strict=True):
         if not is_factor(covariate) and not pick(table, options.columns, "--columns").get(position):
             refuse_code(table, covariate)
-    adjustment = Adjustment.of(covariates, lambda: _spins(variables, kept.indices, cut, None)[0])
-    strata = adjustment
-    if groups:
-        strata = replace(adjustment, factors=(*adjustment.factors, groups.column.keep(kept.indices)))
-    within = _cut_within(strata, cut, variables, kept)
-    spins, graded = _spins(variables, kept.indices, cut, within)
-    regress = within is None and bool(covariates)
-    coded = (
-        *_codings(variables, graded),
-        *([f"adjusted for {adjustment} in the fit"] if regress else []),
-    )
+    compared = (groups.column.keep(kept.indices),) if groups else ()
+    adjustment = Adjustment.of(covariates, lambda: _spins(variables, kept.indices, cut, None)[0], compared)
+    spins, graded, in_fit = _adjusted(variables, cut, adjustment, compared, kept)
+    coded = (*_codings(variables, graded), *([f"adjusted for {in_fit} in the fit"] if in_fit.names else []))
     shape = f"{counted(table.rows, 'sample')} × {counted(len(table.names), 'variable')}"
     result = SpinTable(
         names=tuple(column.name for column, _ in variables),
@@ -84,7 +88,7 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
         account=Account(table.source, (shape, *table.notes), coded, tuple(left_out)),
         codings=tuple(role if isinstance(role, Coding) else None for _, role in variables),
         graded=graded,
-        covariates=adjustment.regressors() if regress else None,
+        covariates=in_fit.regressors() if in_fit.names else None,
         adjusted=tuple(adjustment.names),
         bin_width=table.bin_width,
     )
@@ -171,16 +175,36 @@ def _asides(columns: Sequence[Column], roles: Sequence[Role]) -> list[str]:
     return [f"{reason}: {listed(found, 30)}" for reason, found in names.items()]
 
 
-def _cut_within(
-    strata: Adjustment, cut: Cut, variables: Sequence[tuple[Column, Role]], kept: _Rows
-) -> Adjustment | None:
-    """`strata`, if cutting within them leaves every one the same share of active cells.
+def _adjusted(
+    variables: Sequence[tuple[Column, Role]],
+    cut: Cut,
+    adjustment: Adjustment,
+    compared: tuple[Column, ...],
+    kept: _Rows,
+) -> tuple[np.ndarray, GradedValues | None, Adjustment]:
+    """The spins, the values behind them, and the part of the adjustment that the cut leaves to the fit."""
+    untied = [isinstance(role, Graded) and not _tied(column) for column, role in variables]
+    strata = replace(adjustment, factors=adjustment.factors + compared)
+    if all(untied) and (within := _cut_within(strata, cut, kept)):
+        spins, graded = _spins(variables, kept.indices, cut, within)
+        return spins, graded, within.left_in(spins)
+    by_group = None
+    if any(untied) and compared and compared[0].counts.min() > 1:
+        by_group = _cut_within(Adjustment(compared), cut, kept)
+    return *_spins(variables, kept.indices, cut, by_group), adjustment
 
-    That takes a quantile, variables with few ties, and strata that are not tiny. A row alone in its stratum
-    has nothing to be ranked against, and is dropped.
+
+def _tied(column: Column) -> bool:
+    return bool(column.counts.max() > max(1, column.observed / 10))
+
+
+def _cut_within(strata: Adjustment, cut: Cut, kept: _Rows) -> Adjustment | None:
+    """`strata`, if cutting untied values within them leaves every one the same share of active cells.
+
+    That takes a quantile, and strata that are not tiny. A row alone in its stratum has nothing to be ranked
+    against, and is dropped.
     """
-    untied = (isinstance(role, Graded) and c.counts.max() <= max(1, c.observed / 10) for c, role in variables)
-    if not strata.names or cut.quantile is None or not all(untied):
+    if not strata.names or cut.quantile is None:
         return None
     stratum = strata.strata(len(kept.indices))
     size = np.bincount(stratum)[stratum]
@@ -204,7 +228,8 @@ def _spins(
     if at := [k for k, (_, role) in enumerate(variables) if isinstance(role, Graded)]:
         values = [variables[k][0].values() for k in at]
         kept = tuple(column if len(column) == len(rows) else column[rows] for column in values)
-        graded = GradedValues(np.array(at), kept, cut, within)
+        tied = tuple(i for i, k in enumerate(at) if within and _tied(variables[k][0]))
+        graded = GradedValues(np.array(at), kept, cut, within, tied)
         spins[at] = graded.spins(cut).T
     return np.ascontiguousarray(spins.T), graded
 

@@ -11,6 +11,8 @@ from lazygraph.support.wording import counted, listed
 _TIME = re.compile(r"time|^t$|^t[ _(]|^m?s$|^sec", re.IGNORECASE)
 _UNIT = re.compile(r"unit|neuron|cluster|channel|cell|electrode|^id$", re.IGNORECASE)
 _TRIAL = re.compile(r"trial|sweep|repeat|session", re.IGNORECASE)
+_CONDITION = re.compile(r"cond|stim|block|epoch|state", re.IGNORECASE)
+_BRIEF = 0.01  # The share of a recording that a silence may take without making edges.
 
 
 def looks_like_spikes(table: Table) -> bool:
@@ -43,14 +45,18 @@ def bin_spikes(table: Table, width: float) -> Table:
             )
     with np.errstate(over="ignore", invalid="ignore"):
         bins = bin_index(times.values(), width)
+        occupied = np.unique(bins)
+        silences = np.diff(occupied, append=occupied[-1] + 1) - 1
         # A clock that started long before the recording would add a stretch of silence that never was.
-        first = 0 if 0 <= bins.min() <= 0.1 * bins.max() else bins.min()
+        plausible = np.clip(silences.max(), _BRIEF * occupied[-1], 0.1 * occupied[-1])
+        first = 0 if 0 <= occupied[0] <= plausible else occupied[0]
         span = bins.max() - first + 1
     if not span * len(names) <= MOST_CELLS:
         raise InputError(
             f"{table.source}: bins of width {width:g} give {span:.3g} rows of {len(names):,} units, past "
             f"the limit of {MOST_CELLS:,} cells. The width has the same unit as the times: widen it"
         )
+    _refuse_overlay(table, units, times.values())
     active = np.zeros((len(names), int(span)), np.int8)
     active[units, (bins - first).astype(int)] = 1
     merged = table.rows - np.count_nonzero(active)
@@ -59,6 +65,11 @@ def bin_spikes(table: Table, width: float) -> Table:
         f"{counted(table.rows, 'spike')} in half-open bins of width {width:g} from {times} = "
         f"{first * width:g}; {merged:,} share a bin with another of their unit"
     )
+    if silences.max() > max(_BRIEF * span, 100 * span / table.rows):  # The time of 100 spikes.
+        note += (
+            f"; no unit fires for {silences.max() * width:g} from {occupied[silences.argmax()] * width:g}. "
+            "If the recording paused, take the pauses out of the times, since shared silence makes edges"
+        )
     return Table(
         table.source,
         names,
@@ -84,13 +95,26 @@ def _units(table: Table, at: int) -> tuple[list[str], np.ndarray]:
     return names, np.array([position.get(name, -1) for name in [*written, ""]])[codes]
 
 
+def _refuse_overlay(table: Table, units: np.ndarray, times: np.ndarray) -> None:
+    """Conditions with clocks of their own show as a label that keeps changing along each unit's spikes."""
+    named = [k for k, name in enumerate(table.names) if _CONDITION.search(name) and not _TIME.search(name)]
+    for column in table.load(named) if named else ():
+        order = np.lexsort([times, units])
+        if np.mean((np.diff(column.codes[order]) != 0) & (np.diff(units[order]) == 0)) > 0.25:
+            raise _overlaid(table, [column.name])
+
+
+def _overlaid(table: Table, names: list[str]) -> InputError:
+    return InputError(
+        f"{table.source}: binning would lay the values of '{listed(names)}' on top of each other. "
+        "Give times on one continuous clock, without that column"
+    )
+
+
 def _unit_and_time(table: Table) -> tuple[int, int]:
     names = table.names
     if trials := [name for name in names if _TRIAL.search(name) and not _TIME.search(name)]:
-        raise InputError(
-            f"{table.source}: binning would lay the values of '{listed(trials)}' on top of each other. "
-            "Give times on one continuous clock, without that column"
-        )
+        raise _overlaid(table, trials)
     times = [k for k, name in enumerate(names) if _TIME.search(name)]
     units = [k for k, name in enumerate(names) if _UNIT.search(name) and k not in times]
     if len(times) == 1 and (len(units) == 1 or len(names) == 2):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gnisi.tables.codings import Coding
-from gnisi.tables.cutting import Adjustment, Cut
+from gnisi.tables.covariates import Adjustment
+from gnisi.tables.cutting import Cut
 from lazygraph.support.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class GradedValues:
     columns: tuple[np.ndarray, ...]
     cut: Cut
     within: Adjustment | None = None
+    tied: tuple[int, ...] = ()
+    """The `columns` that have too many ties to be cut `within` anything."""
 
     @property
     def values(self) -> np.ndarray:
@@ -45,16 +48,19 @@ class GradedValues:
             rule += f" within each {' and '.join(listed([factor.name]) for factor in self.within.factors)}"
         if self.within and self.within.measurements:
             rule += f", after removing its trend in {listed(c.name for c in self.within.measurements)}"
-        return rule
+        return rule + (" (or of all rows, if it has many ties)" if self.within and self.tied else "")
 
     def thresholds(self) -> list[float]:
         """Each variable's cut as a number, where it is the same in every row."""
         return [self.cut.threshold_for(column) for column in self.columns]
 
     def spins(self, cut: Cut) -> np.ndarray:
-        if self.within is not None:
-            return self.within.cut_within(self.values, cut)
-        return np.stack([cut.spins(column) for column in self.columns]).T
+        if self.within is None:
+            return np.stack([cut.spins(column) for column in self.columns]).T
+        spins = self.within.cut_within(self.values, cut)
+        for k in self.tied:
+            spins[:, k] = cut.spins(self.columns[k])
+        return spins
 
 
 @dataclass(frozen=True, eq=False, repr=False)

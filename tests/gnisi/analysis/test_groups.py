@@ -101,3 +101,27 @@ def test_a_shift_in_level_is_no_difference_in_couplings():
 
 def test_small_groups_are_too_little_data():
     assert "too little data" in gnisi.compare(draw(12, 0), draw(500, 1)).verdict().headline
+
+
+def test_a_column_with_ties_does_not_make_a_shift_in_the_others_a_difference():
+    rng, group = np.random.default_rng(0), np.arange(6000) % 2
+    values = rng.normal(size=(6000, 8)).cumsum(axis=1) + 3 * group[:, None]
+    frame = pd.DataFrame(values).add_prefix("q").assign(z=rng.normal(1, size=6000).clip(0), group=group)
+    spins = gnisi.compare(frame, by="group").table.spins
+    for rows in group == 0, group == 1:
+        np.testing.assert_array_equal(np.mean(spins[rows, :8] > 0, axis=0), 0.75)
+    assert np.sum(spins[:, 8] > 0) == 4500
+
+
+def test_a_variable_that_one_group_lacks_is_left_out_of_both():
+    first, second = (pd.DataFrame(np.asarray(draw(500, seed))).add_prefix("q") for seed in (0, 1))
+    blank, absent = (gnisi.compare(first, x) for x in (second.assign(q1=np.nan), second.drop(columns="q1")))
+    np.testing.assert_array_equal(blank.difference, absent.difference)
+    assert "no values in one group: q1" in str(blank.table)
+
+
+def test_people_with_one_row_in_each_group_cannot_be_adjusted_for():
+    frame = pd.DataFrame(draw(200, 0)).add_prefix("q")
+    frame = frame.assign(person=[f"p{k // 2}" for k in range(200)], visit=["pre", "post"] * 100)
+    with pytest.raises(InputError, match="100 values in 100 rows of one compared group"):
+        gnisi.compare(frame, by="visit", adjust="person")

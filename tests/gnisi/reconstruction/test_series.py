@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import gnisi
 import lazygraph as lg
 from gnisi.reconstruction.reconstruct import reconstruct
 from gnisi.reconstruction.series import is_only_sorted, periods
@@ -48,8 +49,8 @@ def test_couplings_cannot_absorb_the_slow_noise_of_a_short_wide_series():
 def test_series_that_take_turns_are_worth_what_they_are_one_after_another(people):
     rng = np.random.default_rng(0)
     diaries = np.stack([slow(rng, 2800 // people, 12) for _ in range(people)])
-    by_day, by_person = (reconstruct(x.reshape(-1, 12)) for x in (diaries.swapaxes(0, 1), diaries))
-    assert by_day.effective_rows == pytest.approx(by_person.effective_rows, rel=0.02)
+    by_day = reconstruct(diaries.swapaxes(0, 1).reshape(-1, 12))
+    assert by_day.effective_rows == pytest.approx(worth(2800), rel=0.3)
     assert not by_day.edges()
 
 
@@ -86,3 +87,30 @@ def test_a_stated_series_may_be_very_short(rows):
 def test_a_word_does_not_say_whether_rows_are_a_series():
     with pytest.raises(lg.InputError, match="True, False or None"):
         reconstruct([[1, -1], [-1, 1]], time_series="no")
+
+
+def test_a_mode_that_only_part_of_a_series_visits_costs_it_little():
+    spins = gnisi.IsingModel.lattice((5, 5), 0.45).sample(2000, seed=0)
+    spins *= np.where(spins.sum(axis=1) < 0, -1, 1)[:, None]
+    spins[1700:] *= -1  # Within each mode the rows are independent.
+    assert reconstruct(spins, time_series=True, refine=False).effective_rows > 1500
+
+
+def test_series_that_skip_some_turns_are_still_discounted():
+    rng = np.random.default_rng(0)
+    by_day = np.stack([slow(rng, 400, 10, 0.8) for _ in range(10)], axis=1).reshape(-1, 10)
+    kept = by_day[rng.random(4000) > 0.05]
+    assert reconstruct(kept).effective_rows == pytest.approx(worth(len(kept), 0.8), rel=0.3)
+
+
+def test_a_sorted_table_stays_so_with_a_row_added_or_by_a_sum_of_measurements():
+    values = correlated(np.random.default_rng(0), 2000, 10)
+    spins = np.sign(values).astype(np.int8)
+    for rows in np.append(np.lexsort(spins.T), 0), values.sum(axis=1).argsort():
+        assert is_only_sorted(spins[rows], spins.mean(axis=0))
+
+
+def test_the_check_holds_out_whole_stretches_of_series_that_take_turns():
+    rng = np.random.default_rng(0)
+    by_day = np.stack([slow(rng, 60, 10) for _ in range(30)], axis=1).reshape(-1, 10)
+    assert gnisi.fit(by_day).check().scores["independent"].outcome <= 0

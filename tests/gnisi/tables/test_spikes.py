@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gnisi
@@ -50,3 +51,27 @@ def test_many_units_named_like_numbers_keep_their_spelling(tmp_path):
     units = [f"1.{k}" for k in range(1, 31)]
     (tmp_path / "t.csv").write_text("unit,time\n" + "".join(f"{u},{k}.5\n" for k, u in enumerate(units)))
     assert gnisi.read_table(tmp_path / "t.csv", bin_width=1).names == tuple(units)
+
+
+def firing(rng):
+    return pd.DataFrame({"unit": rng.integers(6, size=3000), "time": rng.uniform(0, 100, 3000)})
+
+
+def test_silence_before_the_first_spike_is_no_data_and_a_pause_is_named():
+    frame = firing(np.random.default_rng(0))
+    plain, late, paused = (
+        gnisi.read_table(frame.assign(time=frame.time + shift), bin_width=0.5)
+        for shift in (0, 5, 5 * (frame.time > 50))
+    )
+    np.testing.assert_array_equal(late.spins, plain.spins)
+    assert "no unit fires for 5 from" in " ".join(paused.account.read)
+    assert "no unit fires" not in " ".join(plain.account.read)
+
+
+def test_conditions_are_refused_only_if_each_has_a_clock_of_its_own():
+    rng = np.random.default_rng(0)
+    frame = firing(rng)
+    for labels in frame.time // 10 % 2, frame.unit % 2:
+        assert len(gnisi.read_table(frame.assign(condition=labels), bin_width=1).spins) == 100
+    with pytest.raises(InputError, match="'condition' on top of each other"):
+        gnisi.read_table(frame.assign(condition=rng.integers(2, size=3000)), bin_width=1)
