@@ -129,11 +129,9 @@ def check(table: SpinTable, settings: Settings, serial: bool, test: np.ndarray |
 
 def _untangled(table: SpinTable) -> SpinTable:
     """With series that take turns each in one piece, so that a stretch holds out neighbours together."""
-    order = untangled(
-        np.arange(len(table.spins)), max(periods(table.spins, Tallies.of(table.spins).means), default=1)
-    )
-    covariates = None if table.covariates is None else table.covariates[order]
-    return replace(table, spins=table.spins[order], covariates=covariates, graded=None)
+    period = max(periods(table.spins, Tallies.of(table.spins).means), default=1)
+    covariates = None if table.covariates is None else untangled(table.covariates, period)
+    return replace(table, spins=untangled(table.spins, period), covariates=covariates, graded=None)
 
 
 def _units(count: int, serial: bool) -> np.ndarray:
@@ -164,9 +162,9 @@ def _comparable(
     """
     rows = np.concatenate([held, fitted[:: len(fitted) // _MOST_COMPARED + 1]])
     spins = table.spins[rows]
-    return np.split(
-        predictor.completed(table, rows, seed) if gaps_follow_values(spins) else spins, [len(held)]
-    )
+    if gaps_follow_values(spins):
+        spins = predictor.completed(table, rows, seed)
+    return np.split(spins, [len(held)])
 
 
 def _simulate(table: SpinTable, rows: np.ndarray, job: tuple[Predictor, Seed]) -> tuple[np.ndarray, bool]:

@@ -80,7 +80,7 @@ def gaps_follow_values(spins: np.ndarray) -> bool:
     if spins.all():
         return False
     gaps = (spins == 0).astype(np.float32)
-    values = centred(spins, spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1))
+    values = centred(spins)
     gaps -= gaps.mean(axis=0)
     return bool(((gaps.T @ values) ** 2 > _SURE**2 * ((gaps**2).T @ values**2) + 1).any())
 

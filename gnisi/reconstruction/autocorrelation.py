@@ -54,9 +54,8 @@ def _fitted(spins: np.ndarray, covariates: np.ndarray, means: np.ndarray) -> tup
     """The rows' regressions, with each gap at its mean, and their ridge coefficients."""
     table = Patterns.of(spins, covariates)
     regressions = Regressions(table, means, centred(table.spins, means) + means.astype(np.float32))
-    return regressions, regressions.solve(
-        independent(table), starting_precision(table.size), rough=True
-    ).coefficients
+    solution = regressions.solve(independent(table), starting_precision(table.size), rough=True)
+    return regressions, solution.coefficients
 
 
 def _borrowed(whole: Regressions, fitted: np.ndarray, of_half: np.ndarray) -> np.ndarray:

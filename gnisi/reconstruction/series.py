@@ -11,8 +11,10 @@ _MOST_ROWS, _MOST_CELLS = 32_768, 4_000_000  # In which to look for a period.
 _STRETCHES, _SHORTEST_STRETCH = 20, 50
 
 
-def centred(spins: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Each cell less its mean, and 0 where it is missing."""
+def centred(spins: np.ndarray, means: np.ndarray | None = None) -> np.ndarray:
+    """Each cell less its mean, by default its column's, and 0 where it is missing."""
+    if means is None:
+        means = spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1)
     return (spins - means.astype(np.float32)) * (spins != 0)
 
 

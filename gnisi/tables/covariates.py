@@ -126,7 +126,7 @@ class _Variables:
     """Tests of what the variables depend on, pooled over all of them."""
 
     def __init__(self, spins: np.ndarray) -> None:
-        self._rows = centred(spins, spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1))
+        self._rows = centred(spins)
         covariance = self._rows.T @ self._rows / len(spins)
         self._variance = float(covariance.trace()) + 1e-9
         # What one regressor explains by chance has the mean `_variance`, and this relative spread.
