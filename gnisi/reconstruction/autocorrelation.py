@@ -61,11 +61,14 @@ def _fitted(spins: np.ndarray, covariates: np.ndarray, means: np.ndarray) -> tup
 def _borrowed(whole: Regressions, fitted: np.ndarray, of_half: np.ndarray) -> np.ndarray:
     """The couplings `of_half`, with the fields that suit the `whole` table.
 
-    Along its leading component they stay as `fitted` to the whole, since a half may have seen only one mode.
+    A half may have seen only one mode. So they stay as `fitted` to the whole along its leading component, and
+    in other directions as far as that one dominates.
     """
     size = whole.size
-    leading = np.linalg.eigh(whole.gram[:size, :size])[1][:, -1:]
-    couplings = of_half[:, :size] + (fitted - of_half)[:, :size] @ leading @ leading.T
+    variances, components = np.linalg.eigh(whole.gram[:size, :size])
+    frozen, leading = (variances[-1] / (variances.sum() + 1e-12)) ** 2, components[:, -1:]
+    kept = frozen * np.eye(size) + (1 - frozen) * leading @ leading.T
+    couplings = of_half[:, :size] + (fitted - of_half)[:, :size] @ kept
     np.fill_diagonal(couplings, 0)
     return whole.with_couplings(couplings, fitted)
 

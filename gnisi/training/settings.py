@@ -1,4 +1,4 @@
-"""What a training run can be told. The defaults are those of the shipped weights."""
+"""What a training run can be told. The defaults give a network of the shipped size."""
 
 import math
 from dataclasses import dataclass, field, fields
