@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnisi.ising.moments import moments
-from gnisi.reconstruction.series import centred
+from gnisi.reconstruction.patterns import centred
 from gnisi.tables.spins import with_nan
 from lazygraph.support.seeds import Seed, generator
 

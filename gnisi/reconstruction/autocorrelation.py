@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from gnisi.reconstruction.evidence import starting_precision
-from gnisi.reconstruction.patterns import Patterns
+from gnisi.reconstruction.patterns import Patterns, centred
 from gnisi.reconstruction.regressions import Regressions, independent
-from gnisi.reconstruction.series import centred, untangled
+from gnisi.reconstruction.series import untangled
 
 _FEWEST_STRETCHES = 2  # In each half.
 _MEMORIES_A_STRETCH = 5  # A shorter stretch would miss much of the variance.

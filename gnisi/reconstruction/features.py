@@ -49,9 +49,8 @@ class TableFeatures:
         scale = to_pairs(np.outer(sds, sds))
         marginal = np.log(cells[0] * cells[1] / (cells[2] * cells[3])) / 4
         # A common cause that is adjusted for must not suggest couplings. To first order, this is its share.
-        marginal -= to_pairs(patterns.confounded) / np.maximum(
-            scale**2, to_pairs(np.abs(patterns.confounded))
-        )
+        confounded = to_pairs(patterns.confounded)
+        marginal -= confounded / np.maximum(scale**2, np.abs(confounded))
         marginal_error = np.sqrt((1 / cells).sum(axis=0)) / 4
 
         spectral = _Spectral(correlation)

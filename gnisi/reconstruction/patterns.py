@@ -121,6 +121,13 @@ class Tallies:
         return np.maximum(np.stack([same + total, same - total, differing + gap, differing - gap]) / 4, 0)
 
 
+def centred(spins: np.ndarray, means: np.ndarray | None = None) -> np.ndarray:
+    """Each cell less its mean, by default its column's, and 0 where it is missing."""
+    if means is None:
+        means = spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1)
+    return (spins - means.astype(np.float32)) * (spins != 0)
+
+
 def canonical_columns(spins: np.ndarray, tallies: Tallies) -> tuple[np.ndarray, np.ndarray]:
     """An order and signs that make `(spins * signs)[:, order]` the same however the columns came.
 

@@ -4,18 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from gnisi.reconstruction.patterns import centred
+
 _POOLED_Z, _SINGLE_Z = 4.5, 5.5  # Independent rows pass either in well under one table of a thousand.
 _CHOSEN_Z = 5.8  # The same for the best of many lags.
 _BLOCK = 8192
 _MOST_ROWS, _MOST_CELLS = 32_768, 4_000_000  # In which to look for a period.
 _STRETCHES, _SHORTEST_STRETCH = 20, 50
-
-
-def centred(spins: np.ndarray, means: np.ndarray | None = None) -> np.ndarray:
-    """Each cell less its mean, by default its column's, and 0 where it is missing."""
-    if means is None:
-        means = spins.sum(axis=0) / np.count_nonzero(spins, axis=0).clip(min=1)
-    return (spins - means.astype(np.float32)) * (spins != 0)
 
 
 def untangled(rows: np.ndarray, period: int) -> np.ndarray:

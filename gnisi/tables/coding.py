@@ -74,8 +74,9 @@ def code(table: Table, options: Options, groups: Groups | None = None) -> tuple[
 
     cut = Cut(options.quantile if options.sets_cut else DEFAULT_QUANTILE, options.threshold)
     covariates = [covariate.keep(kept.indices) for covariate in covariates]
+    in_full = pick(table, options.columns, "--columns") if covariates else {}
     for position, covariate in zip(adjust_at, covariates, strict=True):
-        if not is_factor(covariate) and not pick(table, options.columns, "--columns").get(position):
+        if not is_factor(covariate) and not in_full.get(position):
             refuse_code(table, covariate)
     compared = (groups.column.keep(kept.indices),) if groups else ()
     adjustment = Adjustment.of(covariates, lambda: _spins(variables, kept.indices, cut, None)[0], compared)

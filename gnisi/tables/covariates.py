@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from gnisi.reconstruction import MAX_COVARIATES
-from gnisi.reconstruction.series import centred
+from gnisi.reconstruction.patterns import centred
 from gnisi.tables.columns import Column
 from gnisi.tables.cutting import Cut
 from lazygraph.support.errors import InputError
@@ -50,9 +50,9 @@ class Adjustment:
             for group in groups:
                 for level in range(group.levels):
                     _check_sizes(column.keep(group.codes == level), " of one compared group")
-        found = cls(factors, tuple(c for c in columns if c not in factors))
-        found = replace(found, curves=tuple(map(_trend, found.measurements)))
-        for measurement in found.measurements:
+        measurements = tuple(c for c in columns if c not in factors)
+        found = cls(factors, measurements, tuple(map(_trend, measurements)))
+        for measurement in measurements:
             found = found._refined(measurement, variables(), (*factors, *groups))
         return found
 
@@ -140,13 +140,17 @@ class _Variables:
 
     def roughness(self, covariate: Column) -> float:
         """How far the means at neighbouring values differ, in squares: 1 for independent rows on a trend."""
-        counts, jumps = covariate.counts, np.diff(_means(covariate, self._rows), axis=0)
+        return self._roughness(covariate.counts, _means(covariate, self._rows))
+
+    def _roughness(self, counts: np.ndarray, means: np.ndarray) -> float:
+        jumps = np.diff(means, axis=0)
         squares = np.vecdot(jumps, jumps) / (1 / counts[1:] + 1 / counts[:-1])
         return float(squares.sum() / max(len(squares), 1) / self._variance)
 
     def jump_with(self, covariate: Column) -> bool:
         """Whether the means jump from each value to the next, as between batches and unlike along ages."""
-        excess, levels, means = self.roughness(covariate) - 1, covariate.levels, _means(covariate, self._rows)
+        levels, means = covariate.levels, _means(covariate, self._rows)
+        excess = self._roughness(covariate.counts, means) - 1
         between = covariate.counts @ np.vecdot(means, means) / levels / self._variance - 1
         # In a long table even a trend's small steps are significant, but they are a small part of it.
         least = max(0.001 * len(self._rows) / levels, between / 2 if levels > MAX_COVARIATES else 0)

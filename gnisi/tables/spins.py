@@ -48,7 +48,7 @@ class GradedValues:
             rule += f" within each {' and '.join(listed([factor.name]) for factor in self.within.factors)}"
         if self.within and self.within.measurements:
             rule += f", after removing its trend in {listed(c.name for c in self.within.measurements)}"
-        return rule + (" (or of all rows, if it has many ties)" if self.within and self.tied else "")
+        return rule + (" (or of all rows, if it has many ties)" if self.tied else "")
 
     def thresholds(self) -> list[float]:
         """Each variable's cut as a number, where it is the same in every row."""
