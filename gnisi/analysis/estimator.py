@@ -6,9 +6,6 @@ import numpy as np
 
 from gnisi.analysis.fitting import fit
 from gnisi.tables.codings import ZERO_ONE
-from gnisi.tables.options import Options
-from gnisi.tables.reading import code_like
-from gnisi.tables.spins import with_nan
 from lazygraph.support.errors import import_extra
 
 _base = import_extra("sklearn.base", "sklearn")
@@ -50,7 +47,7 @@ class IsingEstimator(_base.DensityMixin, _base.BaseEstimator):  # type: ignore[n
     def score_samples(self, X: Any) -> np.ndarray:
         """Each row's log-likelihood, with missing cells summed out."""
         _validation.check_is_fitted(self)
-        return self.result_.model.log_prob(with_nan(code_like(self.result_.table, X, Options())))
+        return self.result_.log_prob(X)
 
     def score(self, X: Any, y: None = None) -> float:
         """The mean log-likelihood of a row."""

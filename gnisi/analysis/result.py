@@ -15,7 +15,7 @@ from gnisi.analysis.verdict import Verdict, judge
 from gnisi.reconstruction.result import Fit
 from gnisi.tables.options import Options
 from gnisi.tables.reading import code_like
-from gnisi.tables.spins import SpinTable
+from gnisi.tables.spins import SpinTable, with_nan
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
 from lazygraph.support.writing import PathLike
@@ -86,8 +86,15 @@ class TableFit(Fit):
         """
         if test is None:
             return self._once("check", lambda: heldout.check(self.table, self.settings, self._serial))
-        spins = code_like(self.table, test, Options.of(options))
-        return heldout.check(self.table, self.settings, self._serial, spins)
+        return heldout.check(self.table, self.settings, self._serial, self._coded(test, options))
+
+    def log_prob(self, rows: Any, **options: Any) -> np.ndarray:
+        """The log-probability of further `rows`, written like the fitted table and read with `options`."""
+        return self.model.log_prob(with_nan(self._coded(rows, options)))
+
+    def conditional(self, rows: Any, **options: Any) -> np.ndarray:
+        """For such `rows`, the chance that each missing cell is active. Other cells give 0 or 1."""
+        return self.model.conditional(with_nan(self._coded(rows, options)))
 
     def verdict(self, fdr: float = 0.05) -> Verdict:
         """Whether the data support a network, in words. This runs `check`."""
@@ -141,6 +148,9 @@ class TableFit(Fit):
     def _serial(self) -> bool:
         said = self.settings.serial(self.table)
         return self.effective_rows < self.rows if said is None else said
+
+    def _coded(self, rows: Any, options: dict[str, Any]) -> np.ndarray:
+        return code_like(self.table, rows, Options.of(options))
 
     def _once(self, name: str, job: Callable[[], Any], argument: object = None) -> Any:
         """The job's latest result, if it was for this `argument`.

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="hold a variable at 1, or at -1 or 0, and draw the rest given that; may be repeated",
+        help="hold a variable active (1) or inactive (-1 or 0), however its table was coded; may be repeated",
     )
     parser.add_argument("--temperature", type=float, help="sample at this temperature, not the file's")
     parser.add_argument("--sweeps", type=int, help="run this many plain Metropolis sweeps from random starts")
@@ -52,9 +52,8 @@ def run(args: argparse.Namespace) -> None:
     model = IsingModel.load(args.model, args.encoding)
     if args.temperature is not None:
         model = model.at_temperature(args.temperature)
-    spins = model.sample(
-        args.draws, args.seed, sweeps=args.sweeps, fixed=_fixed(args.fix) or None, effort=args.effort
-    )
+    fixed = _fixed(args.fix)
+    spins = model.sample(args.draws, args.seed, sweeps=args.sweeps, fixed=fixed or None, effort=args.effort)
     down = "0" if args.coding == "binary" else "-1"
     if target:
         with output_file(target) as staged, staged.open("wb") as file:
@@ -66,9 +65,10 @@ def run(args: argparse.Namespace) -> None:
         except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
             return
     how = "at equilibrium" if args.sweeps is None else f"after {args.sweeps:,} Metropolis sweeps"
+    held = "".join(f", with {name} {'active' if spin > 0 else 'inactive'}" for name, spin in fixed.items())
     print(
         f"Wrote {len(spins):,} rows of {model.size:,} spins to {target or 'standard output'}: "
-        f"coded {down}/1, {how}, at temperature {model.temperature:g}.",
+        f"coded {down}/1, {how}, at temperature {model.temperature:g}{held}.",
         file=sys.stdout if target else sys.stderr,
     )
 

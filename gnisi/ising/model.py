@@ -152,7 +152,7 @@ class IsingModel(Distribution[Spins]):
         return cls(pairs, alone + pairs.sum(axis=1), **options)
 
     def to_binary(self, convention: Convention = "binary") -> tuple[Couplings, Floats]:
-        """The couplings W and fields b that `from_binary` takes, at this model's temperature."""
+        """The couplings W and fields b that `from_binary` takes, along with this model's temperature."""
         sign = _sign(convention)
         return 4 * sign * self._couplings, 2 * sign * (self._fields - self._couplings.sum(axis=1))
 

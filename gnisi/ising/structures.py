@@ -45,7 +45,10 @@ def lattice_couplings(shape: int | Sequence[int], coupling: Any, periodic: bool)
 
 
 def graph_parameters(graph: Any, weight: str | None, field: str | None) -> tuple[sparse.csr_array, Floats]:
-    """A networkx graph's edge attribute `weight` (1 if no edge has it) and node attribute `field` (or 0)."""
+    """A networkx graph's edge attribute `weight` (1 if no edge has it) and node attribute `field` (or 0).
+
+    A fit's graph has "coupling" in place of "weight".
+    """
     if not hasattr(graph, "is_directed"):
         raise InputError(
             f"expected a networkx graph; got {graph!r:.60}. For a RandomGraph, use on_random_graph"
@@ -56,7 +59,10 @@ def graph_parameters(graph: Any, weight: str | None, field: str | None) -> tuple
         )
     position = {node: i for i, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
-    weighted = any(weight in data for _, _, data in edges)
+    attributes = set().union(*(data for _, _, data in edges))
+    if weight == "weight" and attributes & {"weight", "coupling"} == {"coupling"}:
+        weight = "coupling"
+    weighted = weight in attributes
     if weight not in ("weight", None) and edges and not weighted:
         raise InputError(f"no edge has an attribute {weight!r}")
     for source, target, data in edges:

@@ -68,6 +68,12 @@ def code_like(known: SpinTable, data: Any, options: Options) -> np.ndarray:
     table = open_table(data, options)
     if table.by_position and len(table.names) == len(known.names):
         at = list(range(len(known.names)))
+    # Only where the fit picked some columns of an array can the names that an array gets find them again.
+    elif table.by_position and not (known.account.left_out and set(known.names) <= set(table.names)):
+        raise InputError(
+            f"{table.source} has {counted(len(table.names), 'column')} without names, but "
+            f"{len(known.names):,} variables were fitted: give just those, or name the columns"
+        )
     elif lacking := [name for name in known.names if table.names.count(name) != 1]:
         raise InputError(
             f"{table.source} needs one column for each fitted variable, and lacks {listed(lacking)}"

@@ -44,6 +44,28 @@ def test_misuse():
         gnisi.IsingEstimator().fit(BITS).score(BITS + 1)
 
 
+def test_an_array_of_another_width_is_refused_unless_the_fit_picked_its_columns():
+    wide = np.column_stack([BITS[::-1, 0], BITS])
+    with pytest.raises(InputError, match="4 columns without names, but 3 variables"):
+        gnisi.IsingEstimator().fit(BITS).score(wide)
+    for picked in {"exclude": ["s0"]}, {"columns": ["s1", "s2", "s3"]}:
+        fit = gnisi.fit(wide, **picked)
+        np.testing.assert_array_equal(fit.log_prob(wide), fit.model.log_prob(BITS))
+
+
+def test_further_rows_are_read_in_the_coding_of_the_fitted_table():
+    fit = gnisi.fit(pd.DataFrame(BITS + 1, columns=list("abc")))
+    chances = fit.conditional(pd.DataFrame({"b": [np.nan], "a": [1], "c": [np.nan]}))
+    np.testing.assert_allclose(chances, TRUTH.conditional([[-1, np.nan, np.nan]]), atol=0.04)
+
+
+def test_a_fits_graph_gives_its_couplings_back():
+    fit = gnisi.fit(BITS)
+    back = gnisi.IsingModel.from_graph(fit.to_networkx())
+    np.testing.assert_array_equal(back.couplings.toarray(), fit.model.couplings * fit.selected())
+    assert back.couplings[1, 2] == pytest.approx(-0.4, abs=0.06)
+
+
 def test_a_column_that_is_left_out_is_named(caplog):
     frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(40, 2)), columns=["a", "b"])
     gnisi.IsingEstimator("pseudolikelihood").fit(frame.assign(age=np.arange(40) % 17 + 20.5))
