@@ -14,11 +14,10 @@ from gnisi.reconstruction.features import Features
 from gnisi.reconstruction.network import Mixture, forward, shapes
 from gnisi.reconstruction.pairs import pair_indices
 from gnisi.reconstruction.weights import Weights
+from gnisi.training.couplings import FAINTEST_EDGE
 from gnisi.training.measuring import Example
-from gnisi.training.prior import FAINTEST_EDGE
 
 _SQUARED_ERROR_WEIGHT = 0.25
-_COMPLETENESS_WEIGHT = 1.0
 _ROUND_PAIRS = 256
 _ON_EDGES = (
     "even",
@@ -156,13 +155,15 @@ def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
         return pyro.sample("couplings", SpikeAndSlab(judgement.coupling, batch.resolution))
 
 
-def losses(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
+def losses(weights: dict[str, torch.Tensor], batch: Batch, completeness: float = 1.0) -> torch.Tensor:
     """For each pair, the guide's -log q of the truth, as in inference compilation, plus a squared error.
 
     The true posterior minimizes that too. It is relative to each table's own posterior variance, and makes
-    the network spend its capacity on the couplings that are hard to pin down.
+    the network spend its capacity on the couplings that are hard to pin down. `completeness` weighs the
+    judgement of whether a graph is complete.
     """
     truth, counts = _graph_labels(batch)
+    counts["complete"] *= completeness
     conditioned = poutine.condition(guide, {"couplings": batch.couplings, **truth})
     sites: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes
     posterior = sites["couplings"]["fn"]
@@ -188,4 +189,4 @@ def _graph_labels(batch: Batch) -> tuple[dict[str, torch.Tensor], dict[str, torc
     complete, edges = density == 1, size > FAINTEST_EDGE * (square / (density + 1e-9)).sqrt()
     typical = torch.where(complete, 1, ((1.05 - density) / 0.8).clamp(max=1) ** 2)
     truth = {"edges": edges.float(), "complete": complete.float()}
-    return truth, {"edges": is_ising & ~complete, "complete": is_ising * _COMPLETENESS_WEIGHT * typical}
+    return truth, {"edges": is_ising & ~complete, "complete": is_ising * typical}

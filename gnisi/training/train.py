@@ -11,16 +11,17 @@ import torch
 
 import lazygraph as lg
 from gnisi.reconstruction.weights import Weights, save_network
+from gnisi.training.close_calls import close_calls
 from gnisi.training.descent import descend, device, logger
 from gnisi.training.guide import initial_weights
 from gnisi.training.paper import train_paper_network
 from gnisi.training.prior import default_prior
 from gnisi.training.rounds import Examples, round_task
 from gnisi.training.settings import PRESETS, Settings
-from gnisi.training.simulation import fingerprint, simulate_tables
+from gnisi.training.simulation import StoredTable, fingerprint, simulate_tables
 from lazygraph.support.blas import serial_blas
 from lazygraph.support.errors import InputError, import_extra, whole_number
-from lazygraph.support.seeds import generator, spawn
+from lazygraph.support.seeds import Seed, generator, spawn
 from lazygraph.support.writing import PathLike, output_file
 
 
@@ -54,23 +55,19 @@ def train(
     if whole_number("search", search, least=0) and preset == "paper":
         raise InputError("the paper's architecture is fixed, so there is nothing to search")
     folder, settings = Path(out), replace(PRESETS[preset], **options)
-    prior = default_prior() if prior is None else prior
+    finish, prior = prior is None, default_prior() if prior is None else prior
     run = {
         "preset": preset,
         "seed": whole_number("seed", seed, least=0),
         "search": search,
         **asdict(settings),
     }
-    # Runs of any settings share a folder's simulations, which are the costly part.
-    simulations = folder / "simulations" / f"{fingerprint(prior)}-{seed}"
+    simulations = _cache(folder, prior, seed)
     _claim(folder / "run.json", run | {"prior": simulations.name})
     training_seed, validation_seed, weights_seed, *round_seeds = spawn(seed, 3 + settings.rounds)
     target = folder / "network.safetensors"
     with serial_blas(), _repeatable_torch():
-        tables = simulate_tables(prior, settings.tables, training_seed, simulations / "training")
-        unseen = simulate_tables(
-            prior, max(settings.tables // 20, 5), validation_seed, simulations / "validation"
-        )
+        tables, unseen = _simulated(prior, settings.tables, training_seed, validation_seed, simulations)
         if preset == "paper":
             train_paper_network(tables, unseen, settings, weights_seed, target)
             return target
@@ -87,9 +84,45 @@ def train(
             task = round_task(label, training, validation, steps, settings, round_seed)
             weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")
             rounds.append(weights)
-            del task, training  # Before the next round's examples need the memory.
+            del task  # Or its examples would stay in memory beside the next round's.
+        if finish:
+            rounds[-1] = _finished(weights, training, validation, settings, seed, folder)
     save_network(target, rounds, run=json.dumps(run | asdict(settings)))
     return target
+
+
+def _cache(folder: Path, prior: lg.Prob[Any], seed: int) -> Path:
+    """Runs of any settings share a folder's simulations, which are the costly part."""
+    return folder / "simulations" / f"{fingerprint(prior)}-{seed}"
+
+
+def _simulated(
+    prior: lg.Prob[Any], count: int, training_seed: Seed, validation_seed: Seed, folder: Path
+) -> tuple[list[StoredTable], list[StoredTable]]:
+    """Tables to train on, and unseen ones to validate on."""
+    return (
+        simulate_tables(prior, count, training_seed, folder / "training"),
+        simulate_tables(prior, max(count // 20, 5), validation_seed, folder / "validation"),
+    )
+
+
+def _finished(
+    weights: Weights, training: Examples, validation: Examples, settings: Settings, seed: int, folder: Path
+) -> Weights:
+    """The last round's weights, trained gently on with close calls among its tables."""
+    training_seed, validation_seed, order_seed = spawn(int(generator(seed).integers(2**63)), 3)
+    count, cache = max(settings.tables // 5, 5), _cache(folder, close_calls(), seed)
+    tables, unseen = _simulated(close_calls(), count, training_seed, validation_seed, cache)
+    task = round_task(
+        "finishing",
+        training.and_more(tables),
+        validation.and_more(unseen),
+        -(-settings.steps // 8),
+        replace(settings, learning_rate=settings.learning_rate / 3),
+        order_seed,
+        completeness=3,
+    )
+    return descend(task, weights, folder / "checkpoint-finishing.safetensors")[0]
 
 
 def _claim(path: Path, run: dict[str, Any]) -> None:

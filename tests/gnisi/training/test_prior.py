@@ -4,13 +4,14 @@ import pytest
 import gnisi
 import lazygraph as lg
 from gnisi.reconstruction.pairs import to_pairs
+from gnisi.training.couplings import _low_rank, _on_graph, any_couplings
 from gnisi.training.latent import ThresholdedGaussian, latent_source
-from gnisi.training.prior import Study, _low_rank, _on_graph, ising_model
+from gnisi.training.prior import Study
 from gnisi.training.simulation import simulate_tables
 
 
 def test_the_prior_spans_empty_to_complete_and_all_positive_to_mixed():
-    couplings = [to_pairs(model.couplings) for model in lg.simulate(ising_model(12), 150, seed=0)]
+    couplings = [to_pairs(matrix) for matrix in lg.simulate(any_couplings(12), 150, seed=0)]
     densities = [np.mean(each != 0) for each in couplings]
     positive = [np.mean(each[each != 0] > 0) for each in couplings if each.any()]
     assert np.histogram(densities, [0, 1e-9, 0.2, 0.5, 1 - 1e-9, 1])[0].all()
