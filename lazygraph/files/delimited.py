@@ -7,7 +7,7 @@ from dataclasses import replace
 from lazygraph.files.adjacency import WIDEST_LIST, is_matrix, read_matrix
 from lazygraph.files.edge_list import read_edge_list, read_networkx_list
 from lazygraph.files.margins import from_header, without_remarks
-from lazygraph.files.nodes import brief
+from lazygraph.files.nodes import TUPLE, brief
 from lazygraph.files.preamble import below_counts
 from lazygraph.files.rows import Rows
 from lazygraph.files.splitting import separated_by, split_rows
@@ -22,7 +22,8 @@ _KONECT = re.compile(r"% ?(bip|sym|asym) ")
 _BRACKETED = re.compile(r"^ *[(\[](.*,.*)[)\]],? *$", re.M)
 _REMARK = re.compile(r'("[^"\n]*")|^#.*|(?<=\s)#(?!\w).*', re.M)
 _HASHTAGS = re.compile(r"^#\w[^\s,;|]*+([ \t,;|]++)#\w", re.M)
-_NETWORKX = re.compile(r"\s*\S+[ \t]\S+[ \t]\{('.*)?\}$", re.M)
+_NETWORKX = re.compile(rf"\s*(({TUPLE}|\S+)[ \t]){{2}}\{{('.*)?\}}$", re.M)
+_TUPLES = re.compile(rf"\s*{TUPLE} {TUPLE}")
 
 
 def read_delimited(
@@ -39,7 +40,10 @@ def read_delimited(
     text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if any(sign in text for sign in "#%/`"):
         text = _COMMENT.sub("\n", "\n" + text)[1:]
-    if _BRACKETED.match(text) and _BRACKETED.fullmatch(text.rstrip().rpartition("\n")[2]):
+    if _TUPLES.match(text):
+        text = text if _NETWORKX.match(text) else re.sub(TUPLE, r'"\g<0>"', text)
+        separator = separator or " "
+    elif _BRACKETED.match(text) and _BRACKETED.fullmatch(text.rstrip().rpartition("\n")[2]):
         text = _BRACKETED.sub(lambda row: row[1].replace("'", '"'), text)
     if format != "matrix" and _NETWORKX.match(text):
         return read_networkx_list(text, source)

@@ -17,8 +17,8 @@ from lazygraph.files.cells import (
     mostly_numbers,
     number,
 )
-from lazygraph.files.header import find_ends, shared_names
-from lazygraph.files.nodes import MOST_NODES, Entry, brief, check_size, mixed_listing
+from lazygraph.files.header import find_ends, shared_names, sides
+from lazygraph.files.nodes import MOST_NODES, TUPLE, Entry, brief, check_size, mixed_listing
 from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
@@ -31,6 +31,7 @@ WEIGHTS = ("weight", "weights", "w", "value", "count", "strength", "score", "fre
 
 _GAP_MARKS = frozenset(["NA", "NaN", "nan"])
 _REAL = re.compile(r"\d+(\.\d+)?(e\+\d\d)?")
+_NETWORKX_ROW = re.compile(rf"^\s*({TUPLE}|\S+)\s+({TUPLE}|\S+)\s+(.*)")
 _CYTOSCAPE_EDGE = re.compile(r"(.{1,500}?) \([^()]*\) (.+)")
 
 
@@ -83,7 +84,8 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
         if k not in (i, j) and (name or k) and any(columns[k]):
             others[name if name and name not in others else f"column {k + 1}"] = columns[k]
     targets = _without_gap_marks(columns[i], columns[j], notes)
-    table = _Table(columns[i], targets, others, lines, source, rows.separator)
+    sources, targets = _sides_apart(columns[i], targets, sides(top, (i, j)), notes)
+    table = _Table(sources, targets, others, lines, source, rows.separator)
     if rows.separator == " " and not header:
         _check_third_words(table)
     if lone := nodes_among_titles(rows.titles, table.sources, table.targets, source, header or titled):
@@ -95,6 +97,8 @@ def read_edge_list(rows: Rows, source: str, header: bool | None) -> Listing:
     numeric = [name for name, cells in others.items() if name.casefold() == "weight" or mostly_numbers(cells)]
     weight = next((name for known in WEIGHTS for name in numeric if name.casefold() == known), "weight")
     edge_data = {name: _values(table, name, name == weight)[edge] for name in others}
+    if weight not in edge_data:
+        weight = _tie_column(len(nodes), pairs[edge], edge_data) or weight
     return Listing(nodes, pairs[edge], True, (), edge_data, tuple(notes), weight)
 
 
@@ -108,7 +112,7 @@ def read_networkx_list(text: str, source: str) -> Listing:
     for line, row in enumerate(text.split("\n"), 1):
         if row.strip():
             try:
-                u, v, rest = row.split(None, 2)
+                ((u, v, rest),) = _NETWORKX_ROW.findall(row)
                 literal = re.sub(r"\bnp\.\w+\(", "(", rest[:100_000])  # As in np.float64(0.5).
                 data = {} if rest == "{}" else dict(ast.literal_eval(literal))
             except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError) as error:
@@ -171,6 +175,35 @@ def _without_gap_marks(sources: list[str], targets: list[str], notes: list[str])
             targets = ["" if name == mark else name for name in targets]
             notes.append(f"Took the target {mark} as an empty cell, not as a node.")
     return targets
+
+
+def _sides_apart(
+    sources: list[str], targets: list[str], kinds: list[str] | None, notes: list[str]
+) -> list[list[str]]:
+    """Both columns. Where people and things are each numbered, user 1 is not movie 1."""
+    shared = {*sources} & {*targets} - {""} if kinds else set()
+    if not (kinds and shared and all(map(_REAL.fullmatch, shared))):
+        return [sources, targets]
+    notes.append(f"The two sides are numbered separately, so names start with {kinds[0]} or {kinds[1]}.")
+    return [
+        [name and f"{kind} {name}" for name in names]
+        for kind, names in zip(kinds, (sources, targets), strict=True)
+    ]
+
+
+def _tie_column(count: int, pairs: np.ndarray, columns: dict[str, np.ndarray]) -> str | None:
+    """In a list of every pair, the column that says which are edges: the only one, or the only one of 0/1."""
+    needed = count * (count - 1) // 2
+    if not 3 <= needed <= len(pairs):
+        return None
+    if len(np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]) @ (count, 1))) < needed:
+        return None
+    found = [
+        name
+        for name, column in columns.items()
+        if 0 in (values := set(column) - {None}) and (values == {0, 1} or len(columns) == 1 < len(values))
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _check_third_words(table: _Table) -> None:

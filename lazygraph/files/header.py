@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import combinations
 
-from lazygraph.files.cells import counts_up, is_word, number
+from lazygraph.files.cells import MISSING, counts_up, is_word, number
 from lazygraph.files.nodes import brief
 from lazygraph.files.preamble import ASK
 from lazygraph.support.errors import InputError
@@ -21,7 +21,15 @@ _ROLES = (
     "|person|protein|right|species|tf|user|vertex|who|whom|word"
 )
 _ROLE = re.compile("|".join([_ROLES, *_SOURCES.split(), *_TARGETS.split()]))
-_PAIRS = ({"i", "j"}, {"u", "v"}, {"row", "col"}, {"row", "column"})
+_PERSON = re.compile(
+    "actor|author|customer|director|employee|member|participant|patient|person|player|student|user|voter"
+)
+_THING = re.compile(
+    "article|bill|board|book|business|club|company|course|event|film|game|group|item|movie|paper|product|project"
+    "|song|tag|team|track|venue|video"
+)
+_PAIRS = ({"i", "j"}, {"u", "v"}, {"row", "col"}, {"row", "column"}, {"level_0", "level_1"})
+_TIME = re.compile(r"(19|20)\d\d(-\d\d.*)?|\d\d?([/.-])\d\d?\3\d\d(\d\d)?( .*)?|\d\d?:\d\d(:\d\d)?")
 _NUMBERED = re.compile(r"(.*[^\W\d_])(?:[ _.-]?[12]|[ _.-][ABabXYxyijuv]|(?<=[a-z]{2})[AB])")
 _ROW_NUMBERS = re.compile(r"|#|index|row|unnamed: 0|edge.?id", re.IGNORECASE)
 _PHRASE = re.compile(r"[^\W\d]{2,}([ .][^\W\d]+)*")
@@ -39,6 +47,8 @@ def find_ends(
 ) -> tuple[bool, Ends]:
     """Whether the row `top` names the columns in `body`, and the columns of the sources and the targets."""
     first = int(len(top) > 2 and _ROW_NUMBERS.fullmatch(top[0]) is not None and header is not False)
+    if first and not top[1]:  # pandas leaves both levels of a stacked matrix's index unnamed.
+        return True, (0, 1)
     numbered = _numbers_edges(top, body)
     first |= numbered and top[0].lower() in ("id", "nr", "no", "edge")
     usual = (first, first + 1)
@@ -46,8 +56,8 @@ def find_ends(
     certain &= not (numbered and ends == (0, 1))
     if header is None:
         header = (first and not top[0]) or _has_header(top, body, ends, place, with_commas, notes)
-    if header and (named := [found for found in (titled_ends(top), _paired_ends(top)) if found]):
-        return True, min(named)
+    if header and (named := _named_ends(top, body, usual, place)):
+        return True, named
     if header and [top[k].lower() for k in usual] == ["id", "label"]:
         raise InputError(f"{place}: this is a table of nodes: give the table of edges")
     if not certain or "weight" in (top[k].lower() for k in ends if header):
@@ -56,6 +66,61 @@ def find_ends(
             "source and target"
         )
     return bool(header), ends
+
+
+def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) -> Ends | None:
+    """The columns whose titles make them the ends, unless those are attributes of edges in the `usual` ones.
+
+    `start` and `end` may be years, `score1` and `score2` goals, and `source` a citation.
+    """
+    named = sorted(filter(None, (titled_ends(top), _paired_ends(top))))
+    firm = [ends for ends in named if _surely_nodes(top, body, ends)]
+    if not named or set(ends := (firm or named)[0]) == set(usual):
+        return ends if named else None
+    names, share = shared_names(body, usual)
+    worded = any(map(is_word, names))
+    if set(ends) & set(usual):
+        return usual if worded and not shared_names(body, ends)[0] else ends
+    if firm:
+        return ends
+    cells = _cells(body, ends)
+    values = [number(cell) for cell in cells]
+    if (
+        all(_is_role(top[k]) for k in usual)
+        or all(map(_TIME.fullmatch, cells))
+        or any(x and x % 1 for x in values)
+    ):
+        return usual
+    if None in values or not (worded or share > 0.2):
+        return ends
+    if worded and len(names) > 2:
+        return usual
+    first, second = (" and ".join(brief(top[k]) for k in pair) for pair in (usual, ends))
+    raise InputError(f"{place}: the ends of an edge may be {first}, or {second}: call them source and target")
+
+
+def _surely_nodes(top: list[str], body: list[list[str]], ends: Ends) -> bool:
+    """Whether two titles name nodes and nothing else, above cells that are not all years or dates."""
+    words = {word for k in ends for word in _words(top[k]) if len(word) > 1}
+    if words == {"source", "target"}:
+        return True
+    roles = words != {"start", "end"} and all(map(_ROLE.fullmatch, words))
+    return roles and not all(map(_TIME.fullmatch, _cells(body, ends)))
+
+
+def _cells(body: list[list[str]], ends: Ends) -> set[str]:
+    return {cell for k in ends for cell in body[k][:_ROWS_JUDGED] if cell.lower() not in MISSING}
+
+
+def sides(top: list[str], ends: Ends) -> list[str] | None:
+    """What each end is, if the titles make one a person and the other a thing, as user and movie do."""
+    people, things = (
+        [next((word for word in _words(top[k]) if kind.fullmatch(word)), "") for k in ends]
+        for kind in (_PERSON, _THING)
+    )
+    if any(people) and any(things) and all(bool(a) != bool(b) for a, b in zip(people, things, strict=True)):
+        return [a or b for a, b in zip(people, things, strict=True)]
+    return None
 
 
 def titled_ends(row: list[str]) -> Ends | None:

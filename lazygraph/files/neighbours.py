@@ -4,9 +4,11 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from lazygraph.files.nodes import Entry, mixed_listing
+from lazygraph.files.nodes import TUPLE, Entry, mixed_listing
 from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
+
+_QUOTED = r'"(?:[^"\n]|"")*+"'
 
 
 def read_adjacency_list(text: str, source: str) -> Listing:
@@ -16,9 +18,13 @@ def read_adjacency_list(text: str, source: str) -> Listing:
         raise InputError(
             f"{source}, line {line}: this is networkx's multiline list. Save it with write_graphml"
         )
-    text = re.sub("#.*", "", text)
-    separator = next((mark for mark in "\t;," if mark in text), None)
-    rows = [_cells(line, separator) for line in text.split("\n")]
+    text = re.sub(
+        rf"(?m)({_QUOTED})|(?<!\S)#.*", lambda match: match[1] or "", unicodedata.normalize("NFC", text)
+    )
+    bare = re.sub(f"{_QUOTED}|{TUPLE}", "", text)
+    separator = next((mark for mark in "\t;," if mark in bare), r"\s")
+    cell = re.compile(rf" *(?:({_QUOTED}|{TUPLE}) *(?![^{separator}])|([^{separator}]+))")
+    rows = [[name for pair in cell.findall(line) if (name := _unquoted(*pair))] for line in text.split("\n")]
     return _listing([(row[0], row[1:], {}) for row in rows if row], "an adjacency list")
 
 
@@ -29,6 +35,10 @@ def read_sif(text: str, source: str) -> Listing:
     if 2 in (widths := list(map(len, rows))):
         raise InputError(f"{source}, line {widths.index(2) + 1}: SIF needs a source, a relation and a target")
     return _listing([(row[0], row[2:], {"interaction": "".join(row[1:2])}) for row in rows if row], "SIF")
+
+
+def _unquoted(whole: str, plain: str) -> str:
+    return (whole[1:-1].replace('""', '"') if whole.startswith('"') else whole or plain).strip()
 
 
 def _cells(line: str, separator: str | None) -> list[str]:

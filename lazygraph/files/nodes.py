@@ -10,6 +10,7 @@ from lazygraph.networks.listing import Attributes, Listing, as_columns
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import shortened
 
+TUPLE = r"\([^()\n]{1,200}\)"  # How networkx writes the name of a lattice's node: (0, 1).
 MOST_NODES = 1_000_000
 MOST_TAGS = 15_000_000
 

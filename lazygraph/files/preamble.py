@@ -34,7 +34,7 @@ def below_counts(rows: Rows, source: str, header: bool | None) -> tuple[Rows, bo
     labels = [found[1].encode() for found in takewhile(bool, map(_LABELLED.fullmatch, head)) if found]
     if labels and all(rows.data.find(label, rows.starts[len(labels)]) < 0 for label in labels):
         count = len(labels)
-    elif head and _NUMBERS.fullmatch(head[0]):
+    elif head and any(rows[0][:2]) and _NUMBERS.fullmatch(head[0]):
         count = 2 if len(head) == 2 and all(map(str.isdecimal, head)) else 1
         numbers = " ".join(head[:count]).split()
         certain = _are_counts(numbers, count == len(numbers), without_remarks(rows.part(count), []))

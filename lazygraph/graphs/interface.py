@@ -95,9 +95,12 @@ def ngraph(n: int, graph: RandomGraph[V]) -> Prob[FiniteGraph[V]]:
 def like(r: float, observed: Any, adjacency: Any) -> Meas[int]:
     """Observe that each pair of `adjacency` agrees with `observed` with probability `r`.
 
-    The result is the number of pairs that agree. The diagonals are ignored.
+    The result is the number of pairs that agree. The diagonals are ignored. Vertices are matched in order,
+    or by name between two networkx graphs that have the same ones.
     """
     check_kept("like")
+    if hasattr(observed, "has_edge") and hasattr(adjacency, "has_edge") and set(observed) == set(adjacency):
+        adjacency = [[adjacency.has_edge(v, w) for w in observed] for v in observed]
     return _like(
         PROBABILITY.check("like's r", r), _adjacency("observed", observed), _adjacency("model", adjacency)
     )

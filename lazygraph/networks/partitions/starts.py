@@ -29,12 +29,15 @@ def warm_up(model: BlockModel, spectrum: Spectrum | None, sweeps: int, seed: See
         and _is_clustered(model.network)
     ):
         label = _subdivided(model.network, label, min(n // 3 + 1, max(2 * count, 200)), rng)
+    # Else they would pass for very unpopular members of other blocks, which a chain seldom undoes.
+    if apart := spectrum and _has_extra_isolates(model.network):
+        label = np.where(model.network.degrees > 0, label, label.max() + 1)
     chain = Chain(model, Snapshot(label, model.fewest_links, np.zeros((3, 2))), kernel_seed)
     for part in range(3):  # The hyperparameters start at the best of a few guesses.
         guesses = np.clip(rng.standard_normal((40 if part else 8, 2)) * 1.5, -4, 4)
         chain.sites[part] = guesses[chain.factor(part, guesses).argmax()]
         chain.factor(part, guesses[:0])
-    if fine:  # Under a poor guess, the cells would dissolve at once.
+    if fine or apart:  # Under a poor guess, the cells would dissolve at once.
         chain.fit_hyperparameters(20)
     for share in (0, 1, 2, 4):
         chain.run(2 + sweeps * share // 16, attempts=chain.attempts)
@@ -49,6 +52,12 @@ def warm_up(model: BlockModel, spectrum: Spectrum | None, sweeps: int, seed: See
 def _is_clustered(network: Network) -> bool:
     """Whether many paths of two edges close into triangles, as they do where blocks are small and dense."""
     return 3 * triangles(network) > 0.15 * (network.degrees * (network.degrees - 1) / 2).sum()
+
+
+def _has_extra_isolates(network: Network) -> bool:
+    """Whether far more nodes have no edge than the counts with one and two edges suggest (Chao's bound)."""
+    none, one, two = np.bincount(network.degrees, minlength=3)[:3]
+    return bool(none > 10 + 2 * max(one, one**2 / (2 * two + 2)))
 
 
 def _subdivided(network: Network, label: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

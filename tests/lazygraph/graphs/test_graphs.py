@@ -101,6 +101,12 @@ def test_like_takes_each_form_of_a_graph():
         assert lg.importance(lg.like(0.9, observed, np.zeros((4, 4))), 1, seed=0).values == [3]
 
 
+def test_like_matches_the_nodes_of_two_networkx_graphs_by_name():
+    shuffled = nx.empty_graph([2, 0, 4, 1, 3])
+    nx.add_path(shuffled, range(5))
+    assert lg.importance(lg.like(0.9, nx.path_graph(5), shuffled), 1, seed=0).values == [10]
+
+
 class Directed(lg.RandomGraph):
     def new(self):
         return lg.Uniform()

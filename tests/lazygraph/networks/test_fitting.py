@@ -58,6 +58,14 @@ def test_the_gaps_in_two_cliques_are_the_likeliest_missing_links():
     assert {link[:2] for link in lg.fit(graph, "blocks", seed=0, effort=0.1).missing_links(4)} == gaps
 
 
+def test_many_isolated_nodes_are_a_block_and_not_unpopular_members_of_others():
+    graph = nx.disjoint_union(nx.planted_partition_graph(2, 20, 0.5, 0.05, seed=0), nx.empty_graph(200))
+    for seed in range(3):
+        result = lg.fit(graph, "blocks", seed=seed, effort=0.3)
+        assert (np.median(result.draws["spread"], axis=1) < 1).all()
+    assert result.evidence.log_evidence > -526  # The planted partition alone integrates to -523.2.
+
+
 def test_the_chains_agree_on_a_network_whose_hubs_need_blocks_of_their_own():
     # From a few large blocks, chains stay for thousands of sweeps where the mean rate between is under 0.045.
     result = lg.fit(nx.les_miserables_graph(), "blocks", seed=0)
