@@ -1,6 +1,6 @@
 """Train the graph network on simulated tables.
 
-With no options but --out, this trains the default network afresh. Run the same command again to resume an
+With no options but --out, this rebuilds the shipped weights. Run the same command again to resume an
 interrupted run. Use the result with `gnisi fit --weights DIR/network.safetensors`.
 """
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
+from gnisi.reconstruction.dense import hedged, rivalry_refitted
 from gnisi.reconstruction.estimate import Estimate
-from gnisi.reconstruction.evidence import Evidence, Propagation
+from gnisi.reconstruction.evidence import Propagation
 from gnisi.reconstruction.features import Features, TableFeatures
 from gnisi.reconstruction.network import CompleteGraph
 from gnisi.reconstruction.patterns import Patterns
@@ -17,8 +18,6 @@ from gnisi.reconstruction.refinement import always_tuned
 from gnisi.reconstruction.separation import falls_apart
 from gnisi.reconstruction.weights import Weights
 from lazygraph.support.progress import Progress
-
-_SPARSE = 0.2  # Below this denseness, ridge would get too little weight to be worth fitting.
 
 
 class Inference:
@@ -60,24 +59,10 @@ def graph_network(rounds: Sequence[Weights], patterns: Patterns, rng: np.random.
     propagation, evidence, posterior = inference.propagation, inference.evidence, inference.posterior
     if odds.all_coupled and falls_apart(expit(odds.edges), evidence, patterns.tallies):
         odds = replace(odds, complete=-math.inf)
-    pairs = _hedged(propagation, evidence, posterior)
+    pairs = hedged(propagation, evidence, posterior)
     # Where the true likelihood will do the same job, this step would only add its own errors.
     if not always_tuned(patterns):
         pairs = propagation.reconciled(evidence, posterior, pairs)
+        pairs = rivalry_refitted(propagation, evidence, posterior, pairs)
     estimate = propagation.conclude(evidence, posterior, pairs, odds.probability)
     return replace(estimate, all_coupled=odds.all_coupled)
-
-
-def _hedged(propagation: Propagation, evidence: Evidence, posterior: Posterior) -> np.ndarray:
-    """The posterior mean, averaged with a ridge fit of the same scale where that costs little.
-
-    For dense couplings with no pattern, ridge is the exact answer and the network can only add error. So
-    ridge gets weight as far as the graph looks dense and it lies within the posterior's own spread.
-    """
-    denseness = posterior.probability.mean() ** 4  # Small where even half of the pairs are gaps.
-    if denseness < _SPARSE:
-        return posterior.mean
-    precision = 1 / np.mean(posterior.variance + posterior.mean**2 + 1e-6)
-    ridge = propagation.measure(evidence.coefficients, precision, rough=True)
-    gap, spread = ridge.couplings - posterior.mean, posterior.variance.sum() + 1e-12
-    return posterior.mean + denseness / (1 + (3 * gap @ gap / spread) ** 2) * gap

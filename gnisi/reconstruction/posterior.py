@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 _STIFFNESS = 2.0
-_CONVINCING = 1.5  # The log-odds of a complete graph that overrule an empty one.
+_CONVINCING = 2.5  # The log-odds of a complete graph that overrule an empty one.
 
 
 @dataclass(frozen=True)

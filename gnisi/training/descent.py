@@ -16,7 +16,6 @@ from lazygraph.support.errors import LazygraphError
 from lazygraph.support.progress import Progress
 
 _FORMAT = Format("gnisi-checkpoint", 4, oldest=4)
-_VALIDATIONS = 12
 _PATIENCE = 4  # Validations without a new best.
 
 Tensors = dict[str, torch.Tensor]
@@ -39,6 +38,7 @@ class Task:
     steps: int
     decay: bool = True
     """Whether the rate falls to zero, and the weights are averaged from one validation to the next."""
+    validations: int = 12
 
 
 def descend(task: Task, start: Weights, checkpoint: Path | None) -> tuple[Weights, float]:
@@ -51,7 +51,7 @@ def descend(task: Task, start: Weights, checkpoint: Path | None) -> tuple[Weight
     best, record = start, _Record()
     if checkpoint is not None and checkpoint.exists():
         best, record = _restore(checkpoint, weights, optimizers)
-    interval = math.ceil(task.steps / _VALIDATIONS)
+    interval = math.ceil(task.steps / task.validations)
     with Progress(task.steps - record.step, task.label) as progress:
         while record.step < task.steps and record.stale < _PATIENCE:
             # A batch holds few tables, so each step jolts what is believed of whole graphs. A mean does not.

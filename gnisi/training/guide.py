@@ -155,15 +155,13 @@ def guide(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
         return pyro.sample("couplings", SpikeAndSlab(judgement.coupling, batch.resolution))
 
 
-def losses(weights: dict[str, torch.Tensor], batch: Batch, completeness: float = 1.0) -> torch.Tensor:
+def losses(weights: dict[str, torch.Tensor], batch: Batch) -> torch.Tensor:
     """For each pair, the guide's -log q of the truth, as in inference compilation, plus a squared error.
 
     The true posterior minimizes that too. It is relative to each table's own posterior variance, and makes
-    the network spend its capacity on the couplings that are hard to pin down. `completeness` weighs the
-    judgement of whether a graph is complete.
+    the network spend its capacity on the couplings that are hard to pin down.
     """
     truth, counts = _graph_labels(batch)
-    counts["complete"] *= completeness
     conditioned = poutine.condition(guide, {"couplings": batch.couplings, **truth})
     sites: Any = poutine.trace(conditioned).get_trace(weights, batch).nodes
     posterior = sites["couplings"]["fn"]

@@ -1,6 +1,6 @@
 """Training the network one round at a time, each on what the finished rounds make of the simulated tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -54,24 +54,17 @@ class Examples:
     def batch(self, indices: Sequence[int]) -> Batch:
         return Batch([self._examples[k] for k in indices], device())
 
-    def mean_loss(self, least_pairs: int, loss: Callable[..., torch.Tensor], weights: Tensors) -> float:
+    def mean_loss(self, least_pairs: int, weights: Tensors) -> float:
         """Each table counts once, and its loss is compressed: else one large table would decide."""
         batches = map(self.batch, self.groups(range(len(self)), least_pairs))
-        totals = [each.weight**2 @ each.table_mean(loss(weights, each)).asinh() for each in batches]
+        totals = [each.weight**2 @ each.table_mean(losses(weights, each)).asinh() for each in batches]
         return torch.stack(totals).sum().item() / len(self)
 
 
 def round_task(
-    label: str,
-    training: Examples,
-    validation: Examples,
-    steps: int,
-    settings: Settings,
-    seed: Seed,
-    completeness: float = 1.0,
+    label: str, training: Examples, validation: Examples, steps: int, settings: Settings, seed: Seed
 ) -> Task:
-    """Fit the guide to the examples, with `completeness` as in `losses`."""
-    loss = partial(losses, completeness=completeness)
+    """Fit the guide to the examples."""
 
     @cache
     def schedule() -> list[list[int]]:
@@ -82,9 +75,9 @@ def round_task(
 
     def training_loss(weights: Tensors, step: int) -> torch.Tensor:
         batch = training.batch(schedule()[step])
-        return batch.weight @ loss(weights, batch) * (_PAIRS_A_WEIGHT / settings.batch)
+        return batch.weight @ losses(weights, batch) * (_PAIRS_A_WEIGHT / settings.batch)
 
-    validation_loss = partial(validation.mean_loss, settings.batch, loss)
+    validation_loss = partial(validation.mean_loss, settings.batch)
     return Task(label, training_loss, validation_loss, partial(_optimizers, settings.learning_rate), steps)
 
 

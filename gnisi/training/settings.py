@@ -1,4 +1,4 @@
-"""What a training run can be told. The defaults give a network of the shipped size."""
+"""What a training run can be told. The defaults are those of the shipped weights."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -16,7 +16,7 @@ class Settings:
     """The size of the network, and of its training."""
 
     tables: int = _setting(45_000, "simulated tables to train on; a twentieth as many more validate")
-    steps: int = _setting(48_000, "gradient steps in all; the last round gets twice the share of the others")
+    steps: int = _setting(48_000, "gradient steps of all rounds; the last gets twice the share of the others")
     batch: int = _setting(6000, "pairs in a gradient step, which takes whole tables until it has as many")
     rounds: int = _setting(3, "rounds of measuring and judging, each with its own weights")
     width: int = _setting(48, "numbers held for each edge and node")

@@ -63,7 +63,8 @@ def train(
         **asdict(settings),
     }
     simulations = _cache(folder, prior, seed)
-    _claim(folder / "run.json", run | {"prior": simulations.name})
+    run["prior"] = simulations.name
+    _claim(folder / "run.json", run)
     training_seed, validation_seed, weights_seed, *round_seeds = spawn(seed, 3 + settings.rounds)
     target = folder / "network.safetensors"
     with serial_blas(), _repeatable_torch():
@@ -109,7 +110,7 @@ def _simulated(
 def _finished(
     weights: Weights, training: Examples, validation: Examples, settings: Settings, seed: int, folder: Path
 ) -> Weights:
-    """The last round's weights, trained gently on with close calls among its tables."""
+    """The last round's weights, trained a little further with close calls among its tables."""
     training_seed, validation_seed, order_seed = spawn(int(generator(seed).integers(2**63)), 3)
     count, cache = max(settings.tables // 5, 5), _cache(folder, close_calls(), seed)
     tables, unseen = _simulated(close_calls(), count, training_seed, validation_seed, cache)
@@ -120,9 +121,9 @@ def _finished(
         -(-settings.steps // 8),
         replace(settings, learning_rate=settings.learning_rate / 3),
         order_seed,
-        completeness=3,
     )
-    return descend(task, weights, folder / "checkpoint-finishing.safetensors")[0]
+    # It is short, and its weights need to be averaged over as many steps as a round's.
+    return descend(replace(task, validations=3), weights, folder / "checkpoint-finishing.safetensors")[0]
 
 
 def _claim(path: Path, run: dict[str, Any]) -> None:

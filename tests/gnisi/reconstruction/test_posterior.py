@@ -41,7 +41,7 @@ def test_empirical_bayes_finds_the_share_of_edges():
 def test_an_edges_probability_follows_the_reading_of_the_graph(edge, complete):
     odds = EdgeOdds(np.array([edge]), complete)
     (found,), bayes = odds.probability, 1 - expit(-edge) * expit(-complete)
-    assert odds.all_coupled == (complete > 0) or 0 < complete <= 1.5
+    assert odds.all_coupled == (complete > 0) or 0 < complete <= 2.5
     if odds.all_coupled:
         assert max(bayes, 0.9) - 1e-12 <= found <= 1
         assert EdgeOdds(np.array([edge + 1]), complete).all_coupled

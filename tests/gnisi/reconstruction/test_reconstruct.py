@@ -163,6 +163,18 @@ def test_tuning_does_not_shift_the_couplings_that_rivals_share():
     assert abs(np.mean(shifts)) < 0.4
 
 
+def test_the_size_that_rivals_share_is_found_in_a_short_table_and_in_a_cold_one():
+    """Knowing the shared size and nothing else leaves the variance of the couplings as the error."""
+    rng = np.random.default_rng(0)
+    for size, rows, shared, most in (49, 200, 0.08, 5), (30, 4000, 0.27, 0.125):
+        errors = []
+        for seed in range(6):
+            couplings = -shared * rng.uniform(0.5, 1.5, size * (size - 1) // 2)
+            truth = gnisi.IsingModel(to_matrix(couplings), rng.normal(0, 0.2, size))
+            errors.append(mse(reconstruct(truth.sample(rows, seed=seed)), truth) / couplings.var())
+        assert np.mean(errors) < most
+
+
 def test_filled_in_cells_do_not_pass_for_a_common_cause():
     """Two layers, with no edge inside either, and 70% of the cells missing."""
     rng, layer = np.random.default_rng(0), np.arange(24) < 6

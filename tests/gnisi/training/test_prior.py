@@ -4,6 +4,7 @@ import pytest
 import gnisi
 import lazygraph as lg
 from gnisi.reconstruction.pairs import to_pairs
+from gnisi.training.close_calls import close_calls
 from gnisi.training.couplings import _low_rank, _on_graph, any_couplings
 from gnisi.training.latent import ThresholdedGaussian, latent_source
 from gnisi.training.prior import Study
@@ -38,6 +39,15 @@ def test_two_patterns_seldom_come_near_cancelling_unless_they_cancel():
     sizes = [np.unique(abs(matrix)) for matrix in lg.simulate(_low_rank(12), 400, seed=0)]
     across = np.array([each[0] / each[1] for each in sizes if len(each) == 2])
     assert np.sum(across == 0) > 3 * np.sum((across > 0) & (across < 0.1))
+
+
+def test_close_calls_lie_on_both_sides_and_have_gaps_wherever_cells_are_missing():
+    studies = list(lg.simulate(close_calls(), 100, seed=0))
+    whole = np.array([to_pairs(study.source.couplings).all() for study in studies])
+    missing = np.array([study.missing > 0 for study in studies])
+    assert 0.1 < whole.mean() < 0.4
+    assert missing.any()
+    assert not whole[missing].any()
 
 
 def test_latent_sources_give_spins():

@@ -1,4 +1,6 @@
+import json
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -7,9 +9,11 @@ import gnisi
 import lazygraph as lg
 from gnisi.commands import main
 from gnisi.reconstruction.reconstruct import reconstruct
-from gnisi.reconstruction.weights import load_network
+from gnisi.reconstruction.weights import NETWORK, SHIPPED, load_network, read_arrays
 from gnisi.training import measuring, rounds
-from gnisi.training.prior import Study
+from gnisi.training.prior import Study, default_prior
+from gnisi.training.settings import Settings
+from gnisi.training.simulation import fingerprint
 from gnisi.training.train import train
 
 SMALL = {"tables": 30, "steps": 9, "rounds": 2, "width": 8, "layers": 1}
@@ -56,6 +60,30 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     for other in (prior(), SMALL | {"steps": 10}), *((each, SMALL) for each in edited):
         with pytest.raises(lg.InputError, match="other settings or another prior"):
             train(tmp_path / "broken", other[0], **other[1])
+
+
+def test_a_default_run_finishes_its_last_round_on_close_calls_and_measures_no_table_twice(
+    tmp_path, monkeypatch
+):
+    counts, measure = [], rounds.measure_tables
+    monkeypatch.setattr(
+        rounds, "measure_tables", lambda some, done: counts.append(len(some)) or measure(some, done)
+    )
+    small = SMALL | {"tables": 6}
+    first, last = load_network(train(tmp_path / "default", **small))
+    assert counts == [3, 5, 6, 5, 5, 5]
+    own = load_network(train(tmp_path / "own", default_prior(), **small))
+    np.testing.assert_equal(first, own[0])
+    assert 0 < abs(last["head"] - own[1]["head"]).max() < 0.01
+
+    monkeypatch.delattr(rounds, "measure_tables")
+    np.testing.assert_equal(load_network(train(tmp_path / "default", **small)), [first, last])
+
+
+def test_the_shipped_weights_come_from_a_run_with_todays_defaults():
+    run = json.loads(read_arrays(SHIPPED, NETWORK)[1]["run"])
+    defaults = {"preset": "default", "seed": 0, "search": 0, "prior": f"{fingerprint(default_prior())}-0"}
+    assert run == defaults | asdict(Settings())
 
 
 def test_tables_measured_in_processes_give_the_same_weights(tmp_path, monkeypatch):
