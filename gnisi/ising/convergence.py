@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gnisi.ising.noise import new_streams
 from gnisi.ising.sweeps import HEAT_BATH, LARGEST_MIRRORED, sweep, weigh
-from gnisi.ising.system import Block, System, mean_spins, random_block, unpack
+from gnisi.ising.system import Block, Floats, System, mean_spins, random_block, unpack
 from gnisi.ising.vectors import LANES
 
 _FEW_CHAINS = 4
@@ -21,7 +21,8 @@ def far_apart(system: System, rng: np.random.Generator) -> Block:
     """64 starts that between them fall into as many of the model's modes as may be.
 
     Half are low states of the couplings alone, in either orientation: strong fields can hide a heavy mode
-    from every random start. The rest are random, all up, all down, along the fields and against them.
+    from every random start. A quarter are such states in which the strongest fields have had their way. The
+    rest are random, all up, all down, along the fields and against them.
     """
     free = system._replace(
         fields=np.zeros(system.size), offsets=(system.offsets - system.fields / 2).astype(np.float32)
@@ -29,15 +30,20 @@ def far_apart(system: System, rng: np.random.Generator) -> Block:
     quenched, streams = random_block(system.size, rng), new_streams(rng)
     for beta in _QUENCH:
         sweep(free, quenched, streams, beta, HEAT_BATH)
-    ordered = np.where(system.fields > 0, 0x0F0F, 0xF00F).astype(np.uint64)
-    # Each low state comes with its mirror image.
-    low = quenched & np.uint64(0xFFFF)
-    return (
-        low << np.uint64(32)
-        | ~low << np.uint64(48)
-        | random_block(system.size, rng) & np.uint64(0xFFFF0000)
-        | ordered
-    )
+    starts = np.empty((system.size, 8), np.uint8)  # Each byte holds eight chains.
+    low, along = quenched.view(np.uint8).reshape(-1, 8), np.where(system.fields > 0, 0xFF, 0).astype(np.uint8)
+    swayed = _swayed(np.abs(system.fields), rng)
+    starts[:, 0] = 0x03 | along & 0x30 | ~along & 0xC0
+    starts[:, 1] = rng.integers(256, size=system.size, dtype=np.uint8)
+    starts[:, 2], starts[:, 3] = (along & swayed | state & ~swayed for state in (low[:, 2], ~low[:, 2]))
+    starts[:, 4:6], starts[:, 6:] = low[:, :2], ~low[:, :2]
+    return starts.view(np.uint64).ravel()
+
+
+def _swayed(strengths: Floats, rng: np.random.Generator) -> np.ndarray:
+    """For each spin, a bit for each of eight evenly spread quantiles that its field's strength exceeds."""
+    bars = np.quantile(strengths[:: 1 + len(strengths) // 1000], (np.arange(8) + rng.random()) / 8)
+    return ((1 << bars.searchsorted(strengths)) - 1).astype(np.uint8)
 
 
 class Check:

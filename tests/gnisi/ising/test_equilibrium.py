@@ -67,6 +67,23 @@ def test_modes_that_are_not_mirror_images(bursting):
     assert_means(draws.spins, means)
 
 
+@pytest.mark.parametrize(("tiers", "size", "coupling"), [(5, 10, 0.5), (6, 5, 1.5)])
+@pytest.mark.parametrize("recoded", [False, True])
+def test_a_mode_in_which_only_the_strongest_fields_have_their_way(tiers, size, coupling, recoded):
+    """In this ferromagnet, any number of tiers can stay up. Sums over each tier's count give the truth."""
+    fields = coupling * size * (tiers - 1 - 2 * np.arange(tiers)) + np.r_[0.3, [-0.3] * (tiers - 1)]
+    counts = np.indices([size + 1] * tiers).reshape(tiers, -1).T
+    totals = 2 * counts - size
+    entropy = stats.binom.logpmf(np.arange(size + 1), size, 0.5)[counts].sum(axis=1)
+    means = (
+        special.softmax(entropy + totals @ fields + coupling * totals.sum(axis=1) ** 2 / 2) @ totals / size
+    )
+    signs = np.random.default_rng(0).choice([1, 1 - 2 * recoded], tiers * size)
+    couplings = coupling * (np.outer(signs, signs) - np.eye(len(signs)))
+    spins = IsingModel(couplings, fields.repeat(size) * signs).sample(1024, seed=0)
+    assert_means(spins * signs, means.repeat(size))
+
+
 def test_cold_communities_lose_their_relative_orientation():
     """Turning everything over makes each spin look mixed here, though single flips never part the groups."""
     spins = IsingModel(np.kron(np.eye(6), 1 - np.eye(20)) * 0.2).sample(2048, seed=0)[:, ::20]
