@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import gmean
 
 import gnisi
-from benchmarks.harness import Row, cached
+from benchmarks.harness import Row
 from benchmarks.reconstruction_cases import FAMILIES, Case, cases
 from benchmarks.reconstruction_peers import PEERS, has_glmnet, peer_fit
 from benchmarks.reconstruction_tables import real_tables
@@ -40,7 +40,7 @@ def coupling_error() -> Iterator[Row]:
     every, glmnet = list(cases()), has_glmnet()
     ours, better, ebic = np.zeros((3, len(every)))
     for index, case in enumerate(every):
-        spins, truth = cached(case.name, case.spins), case.model().couplings
+        spins, truth = case.spins(), case.model().couplings
         ours[index] = _mse(reconstruct(spins).model.couplings, truth)
         better[index] = min(_mse(peer_fit(name, spins), truth) for name in ("L1", "L2"))
         ebic[index] = _mse(peer_fit("glmnet", spins), truth) if glmnet else np.nan

@@ -48,7 +48,9 @@ def _pooled(tables: list[tuple[Case, np.ndarray]]) -> tuple[pd.DataFrame, np.nda
             "false": np.sign(fit.model.couplings) != np.sign(truth.couplings),
         }
         frame = pd.DataFrame({name: to_pairs(matrix) for name, matrix in matrices.items()})
-        pairs.append(frame.assign(fades=case.family.fades, has_gaps=not frame.exists.all()))
+        pairs.append(
+            frame.assign(fades=case.family.fades, sparse=case.family.sparse, has_gaps=not frame.exists.all())
+        )
         lower, upper = fit.field_interval(0.9)
         fields.append((lower <= truth.fields) & (truth.fields <= upper))
     return pd.concat(pairs), np.concatenate(fields)
@@ -67,6 +69,7 @@ def calibration(pairs: pd.DataFrame) -> Iterator[Row]:
             pairs.probability[pairs.has_gaps],
             pairs.exists[pairs.has_gaps],
         ),
+        ("P(edge), sparse families alone", pairs.probability[pairs["sparse"]], pairs.exists[pairs["sparse"]]),
         (f"P(coupling above {_SIZE} in size), all models", pairs.above, pairs.large),
     ]:
         yield from _gaps(task, stated, happened)

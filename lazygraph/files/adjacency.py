@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from lazygraph.files.cells import MISSING, counts_up, is_word, number
-from lazygraph.files.header import titled_ends
 from lazygraph.files.margins import has_totals
 from lazygraph.files.nodes import brief
 from lazygraph.files.numbers import plain_numbers
 from lazygraph.files.rows import Rows
+from lazygraph.files.titles import titled_ends
 from lazygraph.networks.listing import Listing, matrix_listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted

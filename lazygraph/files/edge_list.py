@@ -17,11 +17,12 @@ from lazygraph.files.cells import (
     mostly_numbers,
     number,
 )
-from lazygraph.files.header import find_ends, shared_names, sides
+from lazygraph.files.header import find_ends, shared_names
 from lazygraph.files.nodes import MOST_NODES, TUPLE, Entry, brief, check_size, mixed_listing
 from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
+from lazygraph.files.titles import sides
 from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted

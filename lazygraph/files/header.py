@@ -2,38 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import combinations
 
 from lazygraph.files.cells import MISSING, counts_up, is_word, number
 from lazygraph.files.nodes import brief
 from lazygraph.files.preamble import ASK
+from lazygraph.files.titles import Ends, is_phrase, is_role, only_roles, paired_ends, titled_ends
 from lazygraph.support.errors import InputError
 
-Ends = tuple[int, int]
-
-_SOURCES = "source from src tail origin sender start pre parent ego citing follower regulator bait subject"
-_TARGETS = (
-    "target to dst dest destination head receiver recipient end post child alter cited followee prey object"
-)
-# What a column of nodes is called, and a node is not.
-_ROLES = (
-    "actor|author|character|city|coauthor|country|friend|gene|id|item|left|name|neighbou?r|neuron|node|partner"
-    "|person|protein|right|species|tf|user|vertex|who|whom|word"
-)
-_ROLE = re.compile("|".join([_ROLES, *_SOURCES.split(), *_TARGETS.split()]))
-_PERSON = re.compile(
-    "actor|author|customer|director|employee|member|participant|patient|person|player|student|user|voter"
-)
-_THING = re.compile(
-    "article|bill|board|book|business|club|company|course|event|film|game|group|item|movie|paper|product|project"
-    "|song|tag|team|track|venue|video"
-)
-_PAIRS = ({"i", "j"}, {"u", "v"}, {"row", "col"}, {"row", "column"}, {"level_0", "level_1"})
 _TIME = re.compile(r"(19|20)\d\d(-\d\d.*)?|\d\d?([/.-])\d\d?\3\d\d(\d\d)?( .*)?|\d\d?:\d\d(:\d\d)?")
-_NUMBERED = re.compile(r"(.*[^\W\d_])(?:[ _.-]?[12]|[ _.-][ABabXYxyijuv]|(?<=[a-z]{2})[AB])")
 _ROW_NUMBERS = re.compile(r"|#|index|row|unnamed: 0|edge.?id", re.IGNORECASE)
-_PHRASE = re.compile(r"[^\W\d]{2,}([ .][^\W\d]+)*")
-_LONGEST, _MOST = 60, 50  # How much of a name, and how many names, are looked at.
 _ROWS_JUDGED = 5000
 
 
@@ -47,7 +24,7 @@ def find_ends(
 ) -> tuple[bool, Ends]:
     """Whether the row `top` names the columns in `body`, and the columns of the sources and the targets."""
     first = int(len(top) > 2 and _ROW_NUMBERS.fullmatch(top[0]) is not None and header is not False)
-    if first and not top[1]:  # pandas leaves both levels of a stacked matrix's index unnamed.
+    if first and len(top) == 3 and not any(top[:2]):  # As pandas heads a stacked matrix.
         return True, (0, 1)
     numbered = _numbers_edges(top, body)
     first |= numbered and top[0].lower() in ("id", "nr", "no", "edge")
@@ -73,23 +50,25 @@ def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) 
 
     `start` and `end` may be years, `score1` and `score2` goals, and `source` a citation.
     """
-    named = sorted(filter(None, (titled_ends(top), _paired_ends(top))))
+    named = sorted(filter(None, (titled_ends(top), paired_ends(top))))
+    if not named:
+        return None
     firm = [ends for ends in named if _surely_nodes(top, body, ends)]
-    if not named or set(ends := (firm or named)[0]) == set(usual):
-        return ends if named else None
+    # A later pair wins only if it is the better known, and shares names or follows mere numbers.
+    numeric = not any(map(is_word, _cells(body, named[0])))
+    ends = next((ends for ends in firm if numeric or shared_names(body, ends)[1] > 0.05), named[0])
+    if set(ends) == set(usual):
+        return ends
     names, share = shared_names(body, usual)
     worded = any(map(is_word, names))
     if set(ends) & set(usual):
         return usual if worded and not shared_names(body, ends)[0] else ends
-    if firm:
+    if ends in firm:
         return ends
     cells = _cells(body, ends)
     values = [number(cell) for cell in cells]
-    if (
-        all(_is_role(top[k]) for k in usual)
-        or all(map(_TIME.fullmatch, cells))
-        or any(x and x % 1 for x in values)
-    ):
+    measured = all(map(_TIME.fullmatch, cells)) or any(x and x % 1 for x in values)
+    if measured or (share > 0.05 and all(is_role(top[k]) for k in usual)):
         return usual
     if None in values or not (worded or share > 0.2):
         return ends
@@ -101,56 +80,19 @@ def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) 
 
 def _surely_nodes(top: list[str], body: list[list[str]], ends: Ends) -> bool:
     """Whether two titles name nodes and nothing else, above cells that are not all years or dates."""
-    words = {word for k in ends for word in _words(top[k]) if len(word) > 1}
-    if words == {"source", "target"}:
+    if {top[k].lower() for k in ends} == {"source", "target"}:
         return True
-    roles = words != {"start", "end"} and all(map(_ROLE.fullmatch, words))
-    return roles and not all(map(_TIME.fullmatch, _cells(body, ends)))
+    return only_roles(top, ends) and not all(map(_TIME.fullmatch, _cells(body, ends)))
 
 
 def _cells(body: list[list[str]], ends: Ends) -> set[str]:
     return {cell for k in ends for cell in body[k][:_ROWS_JUDGED] if cell.lower() not in MISSING}
 
 
-def sides(top: list[str], ends: Ends) -> list[str] | None:
-    """What each end is, if the titles make one a person and the other a thing, as user and movie do."""
-    people, things = (
-        [next((word for word in _words(top[k]) if kind.fullmatch(word)), "") for k in ends]
-        for kind in (_PERSON, _THING)
-    )
-    if any(people) and any(things) and all(bool(a) != bool(b) for a, b in zip(people, things, strict=True)):
-        return [a or b for a, b in zip(people, things, strict=True)]
-    return None
-
-
-def titled_ends(row: list[str]) -> Ends | None:
-    """The columns that `row` calls source and target, or from and to, and so on, if it does."""
-    words = list(map(_words, row[:_MOST]))
-    ends = []
-    for names in (_SOURCES.split(), _TARGETS.split()):
-        # The best-known name wins, and then the barest: source before source_id, and that before start.
-        matches = [(names.index(w), len(cell), k) for k, cell in enumerate(words) for w in cell if w in names]
-        ends += [min(matches)[2]] if matches else []
-    return (ends[0], ends[1]) if len(set(ends)) == 2 else None
-
-
 def shared_names(body: list[list[str]], ends: Ends) -> tuple[set[str], float]:
     """The names that two columns have in common, and their share of all names in either."""
     a, b = (set(body[k][:_ROWS_JUDGED]) - {""} for k in ends)
     return a & b, len(a & b) / max(len(a | b), 1)
-
-
-def _words(cell: str) -> list[str]:
-    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", cell[:_LONGEST]).lower())
-
-
-def _paired_ends(row: list[str]) -> Ends | None:
-    """The first columns named like gene1 and gene2, or u and v. Nodes may have such names too."""
-    for (i, a), (j, b) in combinations(enumerate(row[:_MOST]), 2):
-        first, second = _NUMBERED.fullmatch(a[:_LONGEST]), _NUMBERED.fullmatch(b[:_LONGEST])
-        if {a.lower(), b.lower()} in _PAIRS or (first and second and first[1] == second[1] and a != b):
-            return i, j
-    return None
 
 
 def _numbers_edges(top: list[str], body: list[list[str]]) -> bool:
@@ -211,14 +153,14 @@ def _has_header(
         return False
     if (a, b) == ("0", "1"):  # pandas numbers the columns that have no name.
         return all(map(is_word, uses))
-    if paired := _paired_ends(top):
+    if paired := paired_ends(top):
         stem = top[paired[0]][:-1]  # n1 and n2 are nodes if there is an n3.
         return not any(stem in (name[:-1], name.rstrip("0123456789")) and name not in top for name in uses)
     if len(a) == len(b) == 1 and (a + b).isalpha():
         return all(len(name) > 1 for name in uses)
-    if not (_PHRASE.fullmatch(a[:_LONGEST]) and _PHRASE.fullmatch(b[:_LONGEST])):
+    if not (is_phrase(a) and is_phrase(b)):
         return False
-    if any(map(_is_role, (a, b))) and not any(map(_is_role, list(uses)[:_ROWS_JUDGED])):
+    if any(map(is_role, (a, b))) and not any(map(is_role, list(uses)[:_ROWS_JUDGED])):
         return True
     # Only a pair that nothing else touches is left. That is rare, unless the list has others like it.
     doubt = f"{brief(a)} and {brief(b)} occur nowhere else"
@@ -226,10 +168,6 @@ def _has_header(
         raise InputError(f"{place}: {doubt}. {ASK}")
     notes.append(f"The first row is read as an edge, though {doubt}: pass --header if it is a header.")
     return False
-
-
-def _is_role(cell: str) -> bool:
-    return _PHRASE.fullmatch(cell[:_LONGEST]) is not None and all(map(_ROLE.fullmatch, _words(cell) or [""]))
 
 
 def _heads_numbers(cell: str, column: list[str]) -> bool:

@@ -42,6 +42,8 @@ def test_attributes_that_are_named_like_ends_are_not_the_ends(read, graph, heade
     ("header", "attributes"),
     [
         ("rep1,rep2,source,target", SHARES),
+        ("id,user,from_account,to_account", [(f"t{k}", f"u{k % 5}") for k in range(78)]),
+        (",,source,target", GOALS),
         ("sex1,sex2,from,to", SEXES),
         ("ego_sex,alter_sex,ego,alter", SEXES),
     ],
@@ -49,6 +51,11 @@ def test_attributes_that_are_named_like_ends_are_not_the_ends(read, graph, heade
 def test_named_ends_may_follow_their_attributes(read, header, attributes):
     graph = nx.karate_club_graph()
     assert edges(read(listed(header, attributes, graph.edges))) == edges(graph)
+
+
+def test_positions_after_a_pair_of_names_are_no_ends(read):
+    positions = [(1000 * k, 1000 * k + 500) for k in range(78)]
+    assert edges(read(listed("locus1,locus2,from,to", CLUB.edges, positions))) == edges(CLUB)
 
 
 def test_scores_are_no_ends_beside_names_and_in_doubt_beside_numbers(read):
