@@ -187,7 +187,7 @@ def _sides_apart(
         return [sources, targets]
     notes.append(f"The two sides are numbered separately, so names start with {kinds[0]} or {kinds[1]}.")
     return [
-        [name and f"{kind} {name}" for name in names]
+        [name and f"{kind} {name.removesuffix('.0')}" for name in names]
         for kind, names in zip(kinds, (sources, targets), strict=True)
     ]
 

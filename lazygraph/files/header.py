@@ -11,6 +11,7 @@ from lazygraph.support.errors import InputError
 
 _TIME = re.compile(r"(19|20)\d\d(-\d\d.*)?|\d\d?([/.-])\d\d?\3\d\d(\d\d)?( .*)?|\d\d?:\d\d(:\d\d)?")
 _ROW_NUMBERS = re.compile(r"|#|index|row|unnamed: 0|edge.?id", re.IGNORECASE)
+_MEASURES = frozenset(["weight", "rating", "timestamp"])
 _ROWS_JUDGED = 5000
 
 
@@ -34,10 +35,12 @@ def find_ends(
     if header is None:
         header = (first and not top[0]) or _has_header(top, body, ends, place, with_commas, notes)
     if header and (named := _named_ends(top, body, usual, place)):
-        return True, named
+        if len(top) < 4 or not _are_times(top, body, named):
+            return True, named
+        certain = False
     if header and [top[k].lower() for k in usual] == ["id", "label"]:
         raise InputError(f"{place}: this is a table of nodes: give the table of edges")
-    if not certain or "weight" in (top[k].lower() for k in ends if header):
+    if not certain or _MEASURES.intersection(top[k].lower() for k in ends if header):
         raise InputError(
             f"{place}: it is unclear where the two ends of an edge are: name the columns, in a header with "
             "source and target"
@@ -53,7 +56,7 @@ def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) 
     named = sorted(filter(None, (titled_ends(top), paired_ends(top))))
     if not named:
         return None
-    firm = [ends for ends in named if _surely_nodes(top, body, ends)]
+    firm = [ends for ends in named if only_roles(top, ends) and not _are_times(top, body, ends)]
     # A later pair wins only if it is the better known, and shares names or follows mere numbers.
     numeric = not any(map(is_word, _cells(body, named[0])))
     ends = next((ends for ends in firm if numeric or shared_names(body, ends)[1] > 0.05), named[0])
@@ -65,9 +68,8 @@ def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) 
         return usual if worded and not shared_names(body, ends)[0] else ends
     if ends in firm:
         return ends
-    cells = _cells(body, ends)
-    values = [number(cell) for cell in cells]
-    measured = all(map(_TIME.fullmatch, cells)) or any(x and x % 1 for x in values)
+    values = list(map(number, _cells(body, ends)))
+    measured = _are_times(top, body, ends) or any(x and x % 1 for x in values)
     if measured or (share > 0.05 and all(is_role(top[k]) for k in usual)):
         return usual
     if None in values or not (worded or share > 0.2):
@@ -78,11 +80,11 @@ def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) 
     raise InputError(f"{place}: the ends of an edge may be {first}, or {second}: call them source and target")
 
 
-def _surely_nodes(top: list[str], body: list[list[str]], ends: Ends) -> bool:
-    """Whether two titles name nodes and nothing else, above cells that are not all years or dates."""
-    if {top[k].lower() for k in ends} == {"source", "target"}:
-        return True
-    return only_roles(top, ends) and not all(map(_TIME.fullmatch, _cells(body, ends)))
+def _are_times(top: list[str], body: list[list[str]], ends: Ends) -> bool:
+    """Whether two columns hold only years or dates, and are not declared to be source and target."""
+    cells = _cells(body, ends)
+    declared = {top[k].lower() for k in ends} == {"source", "target"}
+    return bool(cells) and not declared and all(map(_TIME.fullmatch, cells))
 
 
 def _cells(body: list[list[str]], ends: Ends) -> set[str]:

@@ -58,6 +58,14 @@ def test_positions_after_a_pair_of_names_are_no_ends(read):
     assert edges(read(listed("locus1,locus2,from,to", CLUB.edges, positions))) == edges(CLUB)
 
 
+@pytest.mark.parametrize(
+    ("header", "attributes"), [("start,end,person,friend", YEARS), ("rating,timestamp,movie,user", GOALS)]
+)
+def test_measures_before_unnamed_ends_are_refused(read, header, attributes):
+    with pytest.raises(lg.InputError, match="unclear where the two ends"):
+        read(listed(header, attributes, CLUB.edges))
+
+
 def test_scores_are_no_ends_beside_names_and_in_doubt_beside_numbers(read):
     assert edges(read(listed("home,away,score1,score2", CLUB.edges, GOALS))) == edges(CLUB)
     with pytest.raises(lg.InputError, match="may be 'home' and 'away', or 'score1' and 'score2'"):
