@@ -24,6 +24,8 @@ from lazygraph.support.errors import InputError, import_extra, whole_number
 from lazygraph.support.seeds import Seed, generator, spawn
 from lazygraph.support.writing import PathLike, output_file
 
+_FINISHING = "checkpoint-finishing.safetensors"
+
 
 def train(
     out: PathLike,
@@ -86,7 +88,7 @@ def train(
             weights, _ = descend(task, weights, folder / f"checkpoint-{index + 1}.safetensors")
             rounds.append(weights)
             del task  # Or its examples would stay in memory beside the next round's.
-        if finish:
+        if finish or (folder / _FINISHING).exists():  # The default prior may be given by name on resuming.
             rounds[-1] = _finished(weights, training, validation, settings, seed, folder)
     save_network(target, rounds, run=json.dumps(run | asdict(settings)))
     return target
@@ -123,7 +125,7 @@ def _finished(
         order_seed,
     )
     # It is short, and its weights need to be averaged over as many steps as a round's.
-    return descend(replace(task, validations=3), weights, folder / "checkpoint-finishing.safetensors")[0]
+    return descend(replace(task, validations=3), weights, folder / _FINISHING)[0]
 
 
 def _claim(path: Path, run: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ from lazygraph.files.nodes import MOST_NODES, TUPLE, Entry, brief, check_size, m
 from lazygraph.files.preamble import header_is_title, nodes_among_titles
 from lazygraph.files.rows import Rows
 from lazygraph.files.text import unguarded
-from lazygraph.files.titles import sides
+from lazygraph.files.titles import is_tie, sides
 from lazygraph.networks.listing import Listing
 from lazygraph.support.errors import InputError
 from lazygraph.support.wording import counted
@@ -193,18 +193,17 @@ def _sides_apart(
 
 
 def _tie_column(count: int, pairs: np.ndarray, columns: dict[str, np.ndarray]) -> str | None:
-    """In a list of every pair, the column that says which are edges: the only one, or the only one of 0/1."""
+    """In a list of every pair, the column that says which are edges: by its title, or as a lone 0/1 one."""
     needed = count * (count - 1) // 2
-    if not 3 <= needed <= len(pairs):
+    if not 3 <= needed <= len(pairs) or len(np.unique(pairs @ (count, 1))) < len(pairs):
         return None
     if len(np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]) @ (count, 1))) < needed:
         return None
-    found = [
-        name
-        for name, column in columns.items()
-        if 0 in (values := set(column) - {None}) and (values == {0, 1} or len(columns) == 1 < len(values))
-    ]
-    return found[0] if len(found) == 1 else None
+    for name, column in columns.items():
+        values = set(column) - {None}
+        if (is_tie(name) and 0 in values) or (len(columns) == 1 and values == {0, 1}):
+            return name
+    return None
 
 
 def _check_third_words(table: _Table) -> None:

@@ -6,12 +6,12 @@ from collections import Counter
 from lazygraph.files.cells import MISSING, counts_up, is_word, number
 from lazygraph.files.nodes import brief
 from lazygraph.files.preamble import ASK
-from lazygraph.files.titles import Ends, is_phrase, is_role, only_roles, paired_ends, titled_ends
+from lazygraph.files.titles import Ends, is_measure, is_phrase, is_role, only_roles, paired_ends, titled_ends
 from lazygraph.support.errors import InputError
 
 _TIME = re.compile(r"(19|20)\d\d(-\d\d.*)?|\d\d?([/.-])\d\d?\3\d\d(\d\d)?( .*)?|\d\d?:\d\d(:\d\d)?")
 _ROW_NUMBERS = re.compile(r"|#|index|row|unnamed: 0|edge.?id", re.IGNORECASE)
-_MEASURES = frozenset(["weight", "rating", "timestamp"])
+_NO_NODES = frozenset(["weight", "rating", "timestamp"])
 _ROWS_JUDGED = 5000
 
 
@@ -35,12 +35,13 @@ def find_ends(
     if header is None:
         header = (first and not top[0]) or _has_header(top, body, ends, place, with_commas, notes)
     if header and (named := _named_ends(top, body, usual, place)):
-        if len(top) < 4 or not _are_times(top, body, named):
+        times = _are_measures(top, body, named) and all(map(_TIME.fullmatch, _cells(body, named)))
+        if len(top) < 4 or not times:
             return True, named
         certain = False
     if header and [top[k].lower() for k in usual] == ["id", "label"]:
         raise InputError(f"{place}: this is a table of nodes: give the table of edges")
-    if not certain or _MEASURES.intersection(top[k].lower() for k in ends if header):
+    if not certain or _NO_NODES.intersection(top[k].lower() for k in ends if header):
         raise InputError(
             f"{place}: it is unclear where the two ends of an edge are: name the columns, in a header with "
             "source and target"
@@ -49,42 +50,42 @@ def find_ends(
 
 
 def _named_ends(top: list[str], body: list[list[str]], usual: Ends, place: str) -> Ends | None:
-    """The columns whose titles make them the ends, unless those are attributes of edges in the `usual` ones.
+    """The columns whose titles make them the ends, unless those are attributes of edges in other columns.
 
     `start` and `end` may be years, `score1` and `score2` goals, and `source` a citation.
     """
     named = sorted(filter(None, (titled_ends(top), paired_ends(top))))
     if not named:
         return None
-    firm = [ends for ends in named if only_roles(top, ends) and not _are_times(top, body, ends)]
-    # A later pair wins only if it is the better known, and shares names or follows mere numbers.
-    numeric = not any(map(is_word, _cells(body, named[0])))
-    ends = next((ends for ends in firm if numeric or shared_names(body, ends)[1] > 0.05), named[0])
-    if set(ends) == set(usual):
-        return ends
+    ends, later = named[0], named[-1]
+    finer = shared_names(body, later)[1] > 0.05 and len(_cells(body, later)) > len(_cells(body, ends))
+    if only_roles(top, later) and not _are_measures(top, body, later):
+        ends = later if _are_measures(top, body, ends) or (finer and not only_roles(top, ends)) else ends
     names, share = shared_names(body, usual)
-    worded = any(map(is_word, names))
+    worded = any(is_word(name) and not _TIME.fullmatch(name) for name in names)
     if set(ends) & set(usual):
         return usual if worded and not shared_names(body, ends)[0] else ends
-    if ends in firm:
+    if not _are_measures(top, body, ends):
         return ends
-    values = list(map(number, _cells(body, ends)))
-    measured = _are_times(top, body, ends) or any(x and x % 1 for x in values)
-    if measured or (share > 0.05 and all(is_role(top[k]) for k in usual)):
+    if all(is_role(top[k]) for k in usual) or (worded and len(names) > 2):
         return usual
-    if None in values or not (worded or share > 0.2):
+    if share < 0.2:
         return ends
-    if worded and len(names) > 2:
+    if not all(cell.isdecimal() and not _TIME.fullmatch(cell) for cell in _cells(body, ends)):
         return usual
     first, second = (" and ".join(brief(top[k]) for k in pair) for pair in (usual, ends))
     raise InputError(f"{place}: the ends of an edge may be {first}, or {second}: call them source and target")
 
 
-def _are_times(top: list[str], body: list[list[str]], ends: Ends) -> bool:
-    """Whether two columns hold only years or dates, and are not declared to be source and target."""
+def _are_measures(top: list[str], body: list[list[str]], ends: Ends) -> bool:
+    """Whether two columns hold numbers or times, under titles that do not make nodes of those."""
     cells = _cells(body, ends)
-    declared = {top[k].lower() for k in ends} == {"source", "target"}
-    return bool(cells) and not declared and all(map(_TIME.fullmatch, cells))
+    if not cells or any(is_word(cell) and not _TIME.fullmatch(cell) for cell in cells):
+        return False
+    if {top[k].lower() for k in ends} == {"from", "to"}:
+        return all(map(_TIME.fullmatch, cells))
+    fractions = ends != titled_ends(top) and any((number(cell) or 0) % 1 for cell in cells)
+    return all(is_measure(top[k]) for k in ends) or (fractions and not only_roles(top, ends))
 
 
 def _cells(body: list[list[str]], ends: Ends) -> set[str]:

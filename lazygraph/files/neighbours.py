@@ -19,7 +19,7 @@ def read_adjacency_list(text: str, source: str) -> Listing:
             f"{source}, line {line}: this is networkx's multiline list. Save it with write_graphml"
         )
     text = re.sub(
-        rf"(?m)({_QUOTED})|(?<!\S)#.*", lambda match: match[1] or "", unicodedata.normalize("NFC", text)
+        rf"(?m)({_QUOTED})|(?<![^\W\d_])#.*", lambda match: match[1] or "", unicodedata.normalize("NFC", text)
     )
     bare = re.sub(f"{_QUOTED}|{TUPLE}", "", text)
     separator = next((mark for mark in "\t;," if mark in bare), r"\s")

@@ -22,6 +22,9 @@ _THING = re.compile(
     "article|bill|board|book|business|club|company|course|event|film|game|group|item|movie|paper|product|project"
     "|song|tag|team|track|venue|video"
 )
+_MEASURE = re.compile("(age|count|date|day|goal|point|pos|position|rep|score|time|valid|value|weight|year)s?")
+_TIE = re.compile("adjacent|connected|edge|friends?|knows|link|linked|tie")
+_NUMBERING = ("id", "no", "nr", "number", "code")
 _PAIRS = ({"i", "j"}, {"u", "v"}, {"row", "col"}, {"row", "column"}, {"level_0", "level_1"})
 _NUMBERED = re.compile(r"(.*[^\W\d_])(?:[ _.-]?[12]|[ _.-][ABabXYxyijuv]|(?<=[a-z]{2})[AB])")
 _PHRASE = re.compile(r"[^\W\d]{2,}([ .][^\W\d]+)*")
@@ -59,20 +62,26 @@ def is_role(cell: str) -> bool:
 
 
 def only_roles(row: list[str], ends: Ends) -> bool:
-    """Whether two titles say that and no more, but for a letter or number. `start` and `end` may be times."""
-    words = {word for k in ends for word in _words(row[k]) if len(word) > 1}
-    return words != {"start", "end"} and all(map(_ROLE.fullmatch, words))
+    """Whether two titles say that and no more, but for a letter or number."""
+    return all(_ROLE.fullmatch(word) for k in ends for word in _words(row[k]) if len(word) > 1)
+
+
+def is_measure(cell: str) -> bool:
+    """Whether a title suits a time or an amount, as `start`, `valid_to` and `score1` do."""
+    words = _words(cell)
+    return words in (["start"], ["end"]) or any(map(_MEASURE.fullmatch, words))
+
+
+def is_tie(cell: str) -> bool:
+    """Whether a title suits a column that says which pairs are edges. pandas calls one with no name 0."""
+    return cell == "0" or any(map(_TIE.fullmatch, _words(cell)))
 
 
 def sides(top: list[str], ends: Ends) -> list[str] | None:
     """What each end is, if the titles make one a person and the other a thing, as user and movie do."""
-    people, things = (
-        [next((word for word in _words(top[k]) if kind.fullmatch(word)), "") for k in ends]
-        for kind in (_PERSON, _THING)
-    )
-    if any(people) and any(things) and all(bool(a) != bool(b) for a, b in zip(people, things, strict=True)):
-        return [a or b for a, b in zip(people, things, strict=True)]
-    return None
+    # The last noun decides: a team leader is no team.
+    nouns = ["".join([word for word in _words(top[k]) if word not in _NUMBERING][-1:]) for k in ends]
+    return nouns if any(map(_PERSON.fullmatch, nouns)) and any(map(_THING.fullmatch, nouns)) else None
 
 
 def _words(cell: str) -> list[str]:

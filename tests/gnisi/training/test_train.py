@@ -77,7 +77,8 @@ def test_a_default_run_finishes_its_last_round_on_close_calls_and_measures_no_ta
     assert 0 < abs(last["head"] - own[1]["head"]).max() < 0.01
 
     monkeypatch.delattr(rounds, "measure_tables")
-    np.testing.assert_equal(load_network(train(tmp_path / "default", **small)), [first, last])
+    for given in None, default_prior():
+        np.testing.assert_equal(load_network(train(tmp_path / "default", given, **small)), [first, last])
 
 
 def test_the_shipped_weights_come_from_a_run_with_todays_defaults():

@@ -31,6 +31,8 @@ def listed(header, *columns):
         ("sender,receiver,valid_from,valid_to", DATES),
         ("caller,callee,start_time,end_time", DATES),
         ("tf,gene,rep1,rep2", SHARES),
+        ("from_airport,to_airport,country1,country2", SEXES),
+        ("stop1,stop2,from_city,to_city", SEXES),
         ("home,away,odds1,odds2", SHARES),
     ],
 )
@@ -44,6 +46,10 @@ def test_attributes_that_are_named_like_ends_are_not_the_ends(read, graph, heade
         ("rep1,rep2,source,target", SHARES),
         ("id,user,from_account,to_account", [(f"t{k}", f"u{k % 5}") for k in range(78)]),
         (",,source,target", GOALS),
+        ("start_date,end_date,from_station,to_station", [(f"{a}-01-01", f"{b}-01-01") for a, b in YEARS]),
+        ("month,day,origin_airport,dest_airport", GOALS),
+        ("season,week,team1,team2", GOALS),
+        ("owner,operator,from_bus,to_bus", [(f"co{a}", f"co{b}") for a, b in GOALS]),
         ("sex1,sex2,from,to", SEXES),
         ("ego_sex,alter_sex,ego,alter", SEXES),
     ],
@@ -51,6 +57,28 @@ def test_attributes_that_are_named_like_ends_are_not_the_ends(read, graph, heade
 def test_named_ends_may_follow_their_attributes(read, header, attributes):
     graph = nx.karate_club_graph()
     assert edges(read(listed(header, attributes, graph.edges))) == edges(graph)
+
+
+@pytest.mark.parametrize(
+    ("header", "name"), [("citing_paper,cited_paper", "1705.10{:02}"), ("sender,receiver", "20{:02}")]
+)
+def test_names_may_look_like_fractions_or_years(read, header, name):
+    graph = nx.relabel_nodes(nx.karate_club_graph(), name.format)
+    assert edges(read(listed(f"year,kind,{header}", [(a, "x") for a, _ in YEARS], graph.edges))) == edges(
+        graph
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "home,away,goals,neutral\nAnn,Bo,2,0\nAnn,Cy,1,0\nBo,Cy,1,1",
+        "source,target,key\na,b,0\nb,c,0\nc,a,0\na,b,1",
+        "source,target,pvalue\na,b,0\na,c,0.4\nb,c,0.9",
+    ],
+)
+def test_other_zeros_in_a_complete_graph_drop_no_edge(read, text):
+    assert len(read(text).edges) == 3
 
 
 def test_positions_after_a_pair_of_names_are_no_ends(read):
@@ -83,7 +111,7 @@ def test_people_and_things_that_are_both_numbered_stay_apart(read, outline):
         outline(read("user_id,movieId" + rows))
         == "movie 1-user 1 movie 1-user 2 movie 2-user 1 movie 2-user 3"
     )
-    for header in "user_id,friend_id", "team_member,team_leader":
+    for header in "user_id,friend_id", "team_member,team_leader", "employee_id,project_manager_id":
         assert outline(read(header + rows)) == "1-2 2-3"
 
 
@@ -124,6 +152,8 @@ def test_the_names_of_a_lattice_as_networkx_writes_them(read):
         ("# made by hand\nC#;Java;F# # the hub\nF#;Go", "C#-F# C#-Java F#-Go"),
         ('"Ann Lee";"Bo"\n"Bo";Cy\nCy;Ann Lee', "Ann Lee-Bo Ann Lee-Cy Bo-Cy"),
         ('"Lee, Ann" Bo "No #1"\nBo Cy', "Bo-Cy Bo-Lee, Ann Lee, Ann-No #1"),
+        ("a,b,#note\n", "a-b"),
+        ("1 2 3#c, d\n2 4", "1-2 1-3 2-4"),
         ("(a) one,two (b)", "(a) one-two (b)"),
     ],
 )
