@@ -8,6 +8,7 @@ from scipy.special import expit, ndtr
 
 _STIFFNESS = 2.0
 _CONVINCING = 2.5  # The log-odds of a complete graph that overrule an empty one.
+_LUCKY = 2.0  # The further log-odds that a triangle needs.
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class EdgeOdds:
     @property
     def all_coupled(self) -> bool:
         """Whether to read the graph as complete. The more gaps that overrules, the better odds it needs."""
-        return bool(self.complete > _CONVINCING * expit(-self.edges).mean())
+        return bool(self.complete > _CONVINCING * expit(-self.edges).mean() + _LUCKY * self._smallness)
 
     @property
     def probability(self) -> np.ndarray:
@@ -138,6 +139,12 @@ class EdgeOdds:
 
         Few tables can rule out a complete graph, since its couplings may be as faint as one likes. Counting
         that doubt would lift every gap of a sparse graph. One that reads as complete nearly always is.
+        Neither holds of a tiny graph, so that keeps the doubt.
         """
-        complete = expit(2 * self.complete) if self.all_coupled else 0
+        complete = expit(2 * self.complete) if self.all_coupled else self._smallness**2 * expit(self.complete)
         return complete + (1 - complete) * expit(self.edges)
+
+    @property
+    def _smallness(self) -> float:
+        """1 for a triangle, whose pairs may all look like edges by chance. A lone pair lifts no other."""
+        return 3 / len(self.edges) if len(self.edges) > 1 else 0

@@ -175,6 +175,18 @@ def test_the_size_that_rivals_share_is_found_in_a_short_table_and_in_a_cold_one(
         assert np.mean(errors) < most
 
 
+def test_chains_of_three_keep_the_false_discovery_rate_and_their_own_edges():
+    rng, found = np.random.default_rng(0), []
+    for seed in range(200):
+        truth = gnisi.IsingModel(to_matrix(rng.uniform(0.3, 0.7, 3) * [1, 0, 1]), rng.normal(0, 0.3, 3))
+        fit = reconstruct(truth.sample(rng.choice([200, 600, 2000]), seed=seed), refine=False)
+        found.append(to_pairs(fit.selected(0.05)))
+    found = np.array(found)
+    false = found[:, 1] / np.maximum(found.sum(axis=1), 1)
+    assert false.mean() < 0.05 + 2 * false.std() / np.sqrt(len(false))
+    assert found[:, ::2].mean() > 0.95
+
+
 def test_filled_in_cells_do_not_pass_for_a_common_cause():
     """Two layers, with no edge inside either, and 70% of the cells missing."""
     rng, layer = np.random.default_rng(0), np.arange(24) < 6
