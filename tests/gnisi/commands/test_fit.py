@@ -102,7 +102,12 @@ def test_a_later_run_removes_stale_outputs_and_nothing_of_the_users(table, out, 
     assert set(contents(folder)) == {*written, "summary.json", "network.png", "edges.svg"}
 
 
-def test_lazygraph_reads_the_same_network_from_the_table_of_pairs(table, out):
+def test_lazygraph_reads_the_same_network_from_the_table_of_pairs(tmp_path):
+    table, out = tmp_path / "ring.csv", tmp_path / "out"  # A model with gaps, unlike thresholded Gaussians.
+    pd.DataFrame(gnisi.IsingModel.lattice(6, 0.5).sample(600, seed=0), columns=NAMES).to_csv(
+        table, index=False
+    )
+    gnisi.fit(table).save(out, checks=False)
     graph = lg.read_graph(out / "edges.csv")
     assert list(graph) == NAMES
     assert 0 < graph.number_of_edges() < 15
