@@ -18,13 +18,11 @@ def read_adjacency_list(text: str, source: str) -> Listing:
         raise InputError(
             f"{source}, line {line}: this is networkx's multiline list. Save it with write_graphml"
         )
-    text = re.sub(
-        rf"(?m)({_QUOTED})|(?<![^\W\d_])#.*", lambda match: match[1] or "", unicodedata.normalize("NFC", text)
-    )
+    text = re.sub(rf"({_QUOTED})|#(?<![^\W\d_]#).*", lambda match: match[1] or "", text)
     bare = re.sub(f"{_QUOTED}|{TUPLE}", "", text)
-    separator = next((mark for mark in "\t;," if mark in bare), r"\s")
-    cell = re.compile(rf" *(?:({_QUOTED}|{TUPLE}) *(?![^{separator}])|([^{separator}]+))")
-    rows = [[name for pair in cell.findall(line) if (name := _unquoted(*pair))] for line in text.split("\n")]
+    separator = next((mark for mark in "\t;," if mark in bare), None)
+    split = _cells if bare == text else _enclosed_cells
+    rows = [split(line, separator) for line in text.split("\n")]
     return _listing([(row[0], row[1:], {}) for row in rows if row], "an adjacency list")
 
 
@@ -37,8 +35,13 @@ def read_sif(text: str, source: str) -> Listing:
     return _listing([(row[0], row[2:], {"interaction": "".join(row[1:2])}) for row in rows if row], "SIF")
 
 
-def _unquoted(whole: str, plain: str) -> str:
-    return (whole[1:-1].replace('""', '"') if whole.startswith('"') else whole or plain).strip()
+def _enclosed_cells(line: str, separator: str | None) -> list[str]:
+    """As `_cells`, but a separator inside quotes or a tuple is part of the name."""
+    other = f"[^{separator}]" if separator else r"\S"
+    line = unicodedata.normalize("NFC", line).strip()
+    found = re.findall(rf" *(?:({_QUOTED}|{TUPLE}) *(?!{other})|({other}+))", line)
+    names = (whole[1:-1].replace('""', '"') if whole[:1] == '"' else whole or plain for whole, plain in found)
+    return list(filter(None, map(str.strip, names)))
 
 
 def _cells(line: str, separator: str | None) -> list[str]:

@@ -29,7 +29,7 @@ def warm_up(model: BlockModel, spectrum: Spectrum | None, sweeps: int, seed: See
         and _is_clustered(model.network)
     ):
         label = _subdivided(model.network, label, min(n // 3 + 1, max(2 * count, 200)), rng)
-    # Else they would pass for very unpopular members of other blocks, which a chain seldom undoes.
+    # Many isolated nodes start in their own block. As unpopular members of others, they would seldom leave.
     if apart := spectrum and _has_extra_isolates(model.network):
         label = np.where(model.network.degrees > 0, label, label.max() + 1)
     chain = Chain(model, Snapshot(label, model.fewest_links, np.zeros((3, 2))), kernel_seed)
